@@ -1,0 +1,3 @@
+from legkin_ros.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Model lint and acceptance tests."""

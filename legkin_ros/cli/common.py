@@ -1,0 +1,82 @@
+"""Options and output that the commands share."""
+
+import json
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+
+from legkin_ros.errors import LegkinError
+
+
+class Engine(StrEnum):
+    mujoco = "mujoco"
+    pybullet = "pybullet"
+
+
+class Base(StrEnum):
+    fixed = "fixed"
+    floating = "floating"
+
+
+RobotArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="ROBOT",
+        help="pen_arm, plotter, quadruped or a1; or a profile, URDF or xacro file.",
+    ),
+]
+TipOption = Annotated[
+    str | None, typer.Option("--tip", help="The link to place; optional if the robot has one tip.")
+]
+EngineOption = Annotated[Engine, typer.Option("--engine", help="The simulator.")]
+BaseOption = Annotated[
+    Base | None, typer.Option("--base", help="Override the base: fixed hangs a robot in the air.")
+]
+PortOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--port",
+        help="Drive real servos on this serial port, after enabling and homing them. "
+        "Repeat it for each bus, in the profile's order or as BUS=PORT.",
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and no more.")]
+PlotOption = Annotated[Path | None, typer.Option("--plot", help="Draw the result into this file.")]
+TraceOption = Annotated[
+    Path | None, typer.Option("--trace", help="Record what really happened into this CSV file.")
+]
+
+
+def numbers(text: str, option: str, count: int) -> list[float]:
+    """The `count` finite numbers of a comma-separated option."""
+    try:
+        values = [float(part) for part in text.split(",")]
+    except ValueError:
+        values = []
+    if len(values) != count or not all(map(math.isfinite, values)):
+        raise LegkinError(f"{option} needs {count} finite numbers between commas, not {text!r}")
+    return values
+
+
+def report(result: Mapping[str, Any], text: str, as_json: bool) -> None:
+    """Print the result for a program or for a person. NumPy values are welcome; NaN is not."""
+    print(json.dumps(result, allow_nan=False, default=lambda v: v.tolist()) if as_json else text)
+
+
+@contextmanager
+def progress(description: str) -> Iterator[Callable[[float], None]]:
+    """A bar on standard error, if that is a terminal; call it with the fraction done."""
+    console = Console(stderr=True)
+    bar = Progress(
+        console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    )
+    with bar:
+        task = bar.add_task(description, total=1.0)
+        yield lambda fraction: bar.update(task, completed=fraction)

@@ -1,0 +1,1 @@
+"""The Plant seam and the trajectory follower that drives it."""

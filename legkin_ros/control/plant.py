@@ -1,0 +1,74 @@
+"""The seam between the follower and what it drives: a simulator or servo buses.
+
+Arrays follow `Robot.joint_names`, in the URDF's units and signs.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from legkin_ros.control.clock import Clock
+from legkin_ros.model.parts import Servo
+from legkin_ros.model.transforms import Array
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class State:
+    """One fresh reading of every joint. An effort that the servos cannot measure is NaN."""
+
+    time: float  # on the plant's clock
+    position: Array
+    velocity: Array
+    effort: Array
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Command:
+    """Goals for every servo. One that takes only a position ignores the other two."""
+
+    position: Array
+    velocity: Array
+    effort: Array
+
+
+class Plant(Protocol):
+    """Each cycle is one `read` and then, only while enabled, one `write`."""
+
+    @property
+    def clock(self) -> Clock: ...
+
+    @property
+    def period(self) -> float:
+        """Seconds from one cycle to the next."""
+
+    @property
+    def servos(self) -> tuple[Servo, ...]:
+        """What is known of each joint's servo, which decides how the follower compensates it."""
+
+    @property
+    def has_feedback(self) -> bool:
+        """False if `read` only repeats the last command."""
+
+    @property
+    def fault(self) -> str:
+        """Why the plant cannot run now, naming the joint or port; empty while it can.
+
+        A plant that finds a fault stops itself, and stays stopped once the cause has gone.
+        """
+
+    def read(self) -> State | None:
+        """The joints now, or None if this cycle brought no fresh reading."""
+
+    def write(self, command: Command) -> None: ...
+
+    def enable(self) -> State:
+        """Switch the servos on where they are, and return that pose.
+
+        Raises:
+            JobError: with the reason, if that would not be safe.
+        """
+
+    def stop(self) -> None:
+        """Hold, damp or go limp at once, and stay so until `enable`. Never raises."""
+
+    def close(self) -> None:
+        """Stop, and let go of ports and windows."""

@@ -1,0 +1,1 @@
+"""Servo buses as a plant, and their emulators."""

@@ -1,0 +1,1 @@
+"""Goals turned into timed joint trajectories."""

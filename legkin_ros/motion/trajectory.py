@@ -1,0 +1,28 @@
+"""A timed joint trajectory: what planners make and the follower takes."""
+
+from dataclasses import dataclass
+
+from legkin_ros.model.transforms import Array
+
+MAX_POINTS = 1_000_000
+MAX_DURATION = 86_400.0  # s
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """Points for some of a robot's joints, as in `trajectory_msgs/JointTrajectory`.
+
+    Between points the motion is linear, cubic with `velocities`, or quintic with
+    `accelerations` as well. The follower checks all of it; making one checks nothing.
+    """
+
+    joint_names: tuple[str, ...]
+    times: Array  # (points,), s from the start, rising
+    positions: Array  # (points, joints), like the three below
+    velocities: Array | None = None
+    accelerations: Array | None = None
+    efforts: Array | None = None  # contact torque only: the follower adds the limbs' dynamics
+
+    @property
+    def duration(self) -> float:
+        return float(self.times[-1])

@@ -1,0 +1,1 @@
+"""The ROS nodes and their wiring: the only code that imports ROS."""

@@ -1,0 +1,1 @@
+"""Gait, foot placement and state estimation."""
