@@ -1,0 +1,141 @@
+"""The one cleaned URDF that both engines load, so that they simulate the same robot."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from legkin_ros.errors import LegkinError
+from legkin_ros.model.parts import Box, Cylinder, Inertial, Link, Mesh, Shape, Sphere
+from legkin_ros.model.robot import Robot
+from legkin_ros.model.transforms import frozen
+from legkin_ros.model.write_urdf import to_urdf
+from legkin_ros.sim.inertia import impossibility, simulable
+from legkin_ros.sim.meshes import MIN_THICKNESS, collision_stl, visual_stls
+
+# PyBullet gives a link with no <inertial> 1 kg, so a frame says that it has none.
+_NO_MASS = Inertial(0.0, frozen(np.zeros(3)), frozen(np.zeros((3, 3))))
+# MuJoCo refuses a moving body of no mass, and PyBullet bolts a base of no mass to the world.
+_TOKEN_MASS = Inertial(1e-10, frozen(np.zeros(3)), frozen(1e-13 * np.eye(3)))
+# A joint that moves no mass at all has no dynamics; this much lets a servo hold it.
+_NOMINAL_MASS = Inertial(1e-3, frozen(np.zeros(3)), frozen(1e-5 * np.eye(3)))
+
+# One program builds several models of a robot, and should say each thing once.
+_said: WeakKeyDictionary[Link, set[str]] = WeakKeyDictionary()
+
+
+@contextmanager
+def engine_urdf(robot: Robot, *, visuals: bool = False) -> Iterator[Path]:
+    """Yield the path of the cleaned URDF, in a temporary folder with its meshes beside it.
+
+    Every link and joint keeps its name. Mimic tags are left out, since neither engine's importer
+    honours them. Raises LegkinError if a collision mesh is missing or unreadable: without it the
+    link would pass through the floor.
+    """
+    with TemporaryDirectory(prefix="legkin-") as name:
+        meshes = _MeshFolder(Path(name))
+        inertials = _inertials(robot)
+        links = {
+            link.name: Link(
+                link.name,
+                inertials[link.name],
+                _visuals(link, meshes) if visuals else (),
+                _collisions(robot, link, meshes),
+            )
+            for link in robot.links.values()
+        }
+        joints = {name: replace(joint, mimic=None) for name, joint in robot.joints.items()}
+        path = meshes.folder / "robot.urdf"
+        text = to_urdf(replace(robot, links=links, joints=joints), principal_axes=True)
+        path.write_text(text, encoding="utf-8")
+        yield path
+
+
+def _warn(link: Link, message: str) -> None:
+    if message not in _said.setdefault(link, set()):
+        _said[link].add(message)
+        logging.getLogger(__name__).warning("link %r: %s", link.name, message)
+
+
+def _inertials(robot: Robot) -> dict[str, Inertial]:
+    inertials = {name: _inertial(link) for name, link in robot.links.items()}
+    # Leaves first: does the link's rigid body have mass, and does anything that it carries?
+    in_body = {name: inertial.mass > 0 for name, inertial in inertials.items()}
+    carried = dict(in_body)
+    for joint in reversed(list(robot.joints.values())):
+        if joint.moves and not carried[joint.child]:
+            inertials[joint.child] = _NOMINAL_MASS
+            _warn(robot.links[joint.child], "it moves but has no mass; simulating it with 1 g")
+        elif joint.moves and not in_body[joint.child]:
+            inertials[joint.child] = _TOKEN_MASS
+        carried[joint.parent] |= carried[joint.child] or joint.moves
+        in_body[joint.parent] |= in_body[joint.child] and not joint.moves
+    if robot.floating and inertials[robot.root].mass == 0:
+        inertials[robot.root] = _TOKEN_MASS
+    return inertials
+
+
+def _inertial(link: Link) -> Inertial:
+    if link.inertial is None or link.inertial.mass == 0:
+        return _NO_MASS
+    if link.inertial.mass < 0:
+        _warn(link, "its mass is negative; simulating it with none")
+        return _NO_MASS
+    if reason := impossibility(link.inertial):
+        _warn(link, f"its inertia is impossible ({reason}); simulating a repaired one")
+    return simulable(link, link.inertial)
+
+
+class _MeshFolder:
+    """Converts each mesh once, with its scale applied, into a file with a name of its own."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._written: dict[tuple[Mesh, bool], list[Mesh]] = {}
+
+    def convert(self, shape: Shape, *, visual: bool) -> list[Shape]:
+        mesh = shape.geometry
+        if not isinstance(mesh, Mesh):
+            return [replace(shape, geometry=_solid(mesh))]
+        if (mesh, visual) not in self._written:
+            files = visual_stls(mesh) if visual else [collision_stl(mesh)]
+            names = [f"mesh{len(self._written)}_{part}.stl" for part in range(len(files))]
+            for name, data in zip(names, files, strict=True):
+                (self.folder / name).write_bytes(data)
+            self._written[mesh, visual] = [Mesh(name, None) for name in names]
+        return [replace(shape, geometry=part) for part in self._written[mesh, visual]]
+
+
+def _solid(geometry: Box | Sphere | Cylinder) -> Box | Sphere | Cylinder:
+    """MuJoCo refuses a size of zero."""
+    if isinstance(geometry, Box):
+        x, y, z = (max(side, MIN_THICKNESS) for side in geometry.size)
+        return Box((x, y, z))
+    if isinstance(geometry, Sphere):
+        return Sphere(max(geometry.radius, MIN_THICKNESS))
+    return Cylinder(max(geometry.radius, MIN_THICKNESS), max(geometry.length, MIN_THICKNESS))
+
+
+def _visuals(link: Link, meshes: _MeshFolder) -> tuple[Shape, ...]:
+    shapes = []
+    for shape in link.visuals:
+        try:
+            shapes += meshes.convert(shape, visual=True)
+        except LegkinError as error:
+            _warn(link, f"visual {error}; it is not drawn")
+    return tuple(shapes)
+
+
+def _collisions(robot: Robot, link: Link, meshes: _MeshFolder) -> tuple[Shape, ...]:
+    try:
+        return tuple(s for shape in link.collisions for s in meshes.convert(shape, visual=False))
+    except LegkinError as error:
+        raise LegkinError(
+            f"{robot.source or robot.name}: link {link.name!r}: collision {error}\n"
+            "a simulation needs it: mend the path or ROS_PACKAGE_PATH, or remove the <collision>"
+        ) from error
