@@ -1,24 +1,149 @@
-"""The profile's `hardware` section: the buses and the servo table."""
+"""The profile's `hardware` section: the buses, the servo table and the safety thresholds."""
 
-from typing import Literal
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
+from pydantic import Field
+
+from legkin_ros.errors import UnknownNameError
+from legkin_ros.model.parts import Joint
 from legkin_ros.model.section import Positive, Section
+
+ProtocolName = Literal["unitree_go", "dynamixel", "feetech", "text"]
+StopMode = Literal["hold", "damp", "limp"]
+
+
+@dataclass(frozen=True)
+class Family:
+    """What a protocol's servos allow, and the defaults that go with them."""
+
+    ids: range
+    most: int  # servos on one bus
+    baud: int
+    rate: float  # Hz
+    stops: tuple[StopMode, ...]  # the first is the default
+    gear: float = 1.0  # built into the servo
+    reach: float = math.inf  # rad that the servo turns to each side of its zero
+    max_temperature: float = 65.0  # °C
+
+
+_HALF_TURN = 2047 * math.tau / 4096
+FAMILIES: dict[ProtocolName, Family] = {
+    "unitree_go": Family(
+        range(15), 15, 4_000_000, 250, ("damp", "hold", "limp"), gear=6.33, max_temperature=80
+    ),
+    "dynamixel": Family(range(253), 64, 1_000_000, 100, ("hold", "damp", "limp"), reach=_HALF_TURN),
+    "feetech": Family(range(254), 64, 1_000_000, 100, ("hold", "damp", "limp"), reach=_HALF_TURN),
+    "text": Family(range(1, 25), 24, 115200, 50, ("hold",)),
+}
 
 
 class BusSettings(Section):
-    protocol: Literal["unitree_go", "dynamixel", "feetech", "text"]
-    port: str
-    baud: int | None = None
+    protocol: ProtocolName
+    port: Annotated[str, Field(min_length=1)]
+    baud: Annotated[int, Field(ge=1200, le=12_000_000)] | None = None
 
 
 class ServoEntry(Section):
+    """joint position = zero + sign · servo angle / gear."""
+
     bus: str
     id: int
     sign: Literal[-1, 1] = 1
     zero: float = 0.0
-    gear: Positive = 1.0
+    gear: Positive | None = None  # the whole reduction; for a prismatic joint, rad/m
 
 
 class Hardware(Section):
+    """Thresholds are in rad; for a prismatic joint, in rad of the servo's shaft."""
+
     buses: dict[str, BusSettings]
     joints: dict[str, ServoEntry]
+    rest: dict[str, float] = Field(default_factory=dict)  # joints left out rest at home
+    rest_tolerance: Positive = 0.2
+    stop: StopMode | None = None
+    damping: Positive | None = None  # N·m·s/rad of a damped Unitree joint; its own kd by default
+    rate: Annotated[float, Field(ge=5, le=1000)] | None = None  # Hz
+    reply_timeout: Annotated[float, Field(ge=0.001, le=5)] = 0.02  # s
+    watchdog: Annotated[float, Field(ge=0.02, le=2.54)] = 0.5  # s, for Dynamixel
+    max_following_error: Positive = 0.5
+    max_jump: Positive = 0.25
+    max_temperature: Positive | None = None  # °C
+
+    def gear(self, joint: str) -> float:
+        entry = self.joints[joint]
+        return entry.gear or FAMILIES[self.buses[entry.bus].protocol].gear
+
+    def problems(self, joints: Sequence[Joint]) -> list[tuple[str, str]]:
+        """Everything that keeps this table from driving these actuated joints: (where, what)."""
+        return [*self._name_problems(joints), *self._bus_problems(), *self._joint_problems(joints)]
+
+    def _name_problems(self, joints: Sequence[Joint]) -> Iterator[tuple[str, str]]:
+        names = [joint.name for joint in joints]
+        if not names:
+            yield "hardware", "the robot has no joint for a servo to drive"
+        for name in names:
+            if name not in self.joints:
+                yield name, f"joint {name!r} is missing from hardware.joints; give its bus and id"
+        for key, table in ("joints", self.joints), ("rest", self.rest):
+            for name in table:
+                if name not in names:
+                    unknown = UnknownNameError("actuated joint", name, "the model", names)
+                    yield name, f"hardware.{key}: {unknown}"
+        for name, entry in self.joints.items():
+            if entry.bus not in self.buses:
+                unknown = UnknownNameError("bus", entry.bus, "hardware.buses", self.buses)
+                yield name, f"joint {name!r}: {unknown}"
+
+    def _bus_problems(self) -> Iterator[tuple[str, str]]:
+        ports: dict[str, str] = {}
+        for name, bus in self.buses.items():
+            family, here = FAMILIES[bus.protocol], f"bus {name!r} ({bus.protocol})"
+            if ports.setdefault(bus.port, name) != name:
+                yield name, f"{here} has the port of bus {ports[bus.port]!r}; each needs its own"
+            if self.stop and self.stop not in family.stops:
+                yield name, f"{here} cannot stop by {self.stop!r}, only by {family.stops[0]!r}"
+            users = defaultdict(list)
+            for joint, entry in self.joints.items():
+                if entry.bus == name:
+                    users[entry.id].append(joint)
+            if not 1 <= len(users) <= family.most:
+                yield name, f"{here} has {len(users)} servos; it needs 1 to {family.most}"
+            for id, joints in users.items():
+                if len(joints) > 1:
+                    yield joints[1], f"{here}: {' and '.join(joints)} share ID {id}; renumber one"
+                if id not in family.ids:
+                    span = f"{family.ids[0]} to {family.ids[-1]}"
+                    yield joints[0], f"{here}: {joints[0]} has ID {id}; IDs run from {span}"
+            if bus.protocol == "text" and sorted(users) != list(range(1, len(users) + 1)):
+                yield name, f"{here}: an ID is a place in the line, so use 1 to {len(users)}"
+
+    def _joint_problems(self, joints: Sequence[Joint]) -> Iterator[tuple[str, str]]:
+        for joint in joints:
+            entry = self.joints.get(joint.name)
+            if entry is not None and entry.bus in self.buses:
+                for problem in self._misfits(joint, entry):
+                    yield joint.name, f"joint {joint.name!r} {problem}"
+
+    def _misfits(self, joint: Joint, entry: ServoEntry) -> Iterator[str]:
+        protocol, gear = self.buses[entry.bus].protocol, self.gear(joint.name)
+        family = FAMILIES[protocol]
+        limits = f"{joint.lower:.3f} to {joint.upper:.3f}"
+        if joint.type == "prismatic" and entry.gear is None:
+            yield "slides, so it needs a gear: the servo's radians for one metre"
+        if joint.name in self.rest and not joint.lower <= self.rest[joint.name] <= joint.upper:
+            yield f"rests at {self.rest[joint.name]:.3f}, outside its limits, {limits}"
+        reach = family.reach / gear
+        fits = entry.zero - reach <= joint.lower and joint.upper <= entry.zero + reach
+        if not fits:
+            yield (
+                f"runs from {limits}, across the seam between counts 4095 and 0: the servo covers "
+                f"{entry.zero - reach:.3f} to {entry.zero + reach:.3f}. Remount the horn nearer "
+                "the middle of the range, or narrow the limits"
+            )
+        half_turn = math.pi / (family.gear if joint.type == "prismatic" else gear)
+        if protocol == "unitree_go" and self.rest_tolerance >= half_turn:
+            yield f"needs a rest_tolerance below half a rotor turn, {half_turn:.3f} rad"

@@ -1,0 +1,77 @@
+"""Finding frames in a stream of bytes that may be split, damaged or mixed with noise."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from legkin_ros.errors import LegkinError
+
+Frame = TypeVar("Frame")
+
+
+class FrameError(LegkinError):
+    """Bytes that are not a valid frame, or values that no frame can carry."""
+
+
+class Decoder(Generic[Frame]):
+    """Takes bytes as they come and gives the whole, valid frames among them. Never raises.
+
+    Args:
+        header: how every frame starts.
+        prefix: how many of a frame's first bytes `measure` needs.
+        measure: a frame's length from those bytes.
+        decode: one whole frame's meaning; raises FrameError if it has none.
+        longest: a frame that claims to be longer is noise, and is not waited for.
+    """
+
+    def __init__(
+        self,
+        header: bytes,
+        prefix: int,
+        measure: Callable[[bytes], int],
+        decode: Callable[[bytes], Frame],
+        longest: int,
+    ) -> None:
+        self._header, self._prefix, self._measure = header, prefix, measure
+        self._decode, self._longest = decode, longest
+        self._held = b""
+        self.skipped = 0  # bytes that belonged to no frame
+
+    def feed(self, data: bytes) -> list[Frame]:
+        return self._scan(self._held + data, more_to_come=True)
+
+    def finish(self) -> list[Frame]:
+        """Give up on an unfinished frame, and return the whole ones that it was hiding."""
+        return self._scan(self._held, more_to_come=False)
+
+    def _scan(self, data: bytes, more_to_come: bool) -> list[Frame]:
+        frames = []
+        at, end, used = 0, len(data), 0
+        while at < end:
+            start = data.find(self._header, at)
+            if start < 0:
+                at = self._header_begins(data, at) if more_to_come else end
+                break
+            known = start + self._prefix <= end
+            length = self._measure(data[start : start + self._prefix]) if known else self._prefix
+            # A header may start anywhere in a bad frame, so those cost one byte, not their length.
+            at = start + 1
+            if length > self._longest:
+                continue
+            if start + length <= end:
+                try:
+                    frames.append(self._decode(data[start : start + length]))
+                except FrameError:
+                    continue
+                at = start + length
+                used += length
+            elif more_to_come:
+                at = start
+                break
+        self._held = data[at:]
+        self.skipped += at - used
+        return frames
+
+    def _header_begins(self, data: bytes, at: int) -> int:
+        """Where, from `at` on, the data ends in the first bytes of a header."""
+        tail = range(max(at, len(data) - len(self._header) + 1), len(data))
+        return next((i for i in tail if self._header.startswith(data[i:])), len(data))
