@@ -1,18 +1,76 @@
 """The profile: what a URDF cannot say about a robot."""
 
-from typing import Literal
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
 
 from legkin_ros.model.profile_dh import DhTable
 from legkin_ros.model.profile_gait import GaitSettings
 from legkin_ros.model.profile_hardware import Hardware
 from legkin_ros.model.profile_paper import Paper
-from legkin_ros.model.section import Section
+from legkin_ros.model.section import NonNegative, Positive, Section
+
+Direction = Literal["+x", "-x", "+y", "-y", "+z", "-z"]
+
+
+class Tip(Section):
+    """A link; or a point on one, which becomes a link of its own."""
+
+    link: str
+    offset: tuple[float, float, float] | None = None  # m, in the link's frame
+    name: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"link": value} if isinstance(value, str | int) else value
+
+
+class ServoSettings(Section):
+    input: Literal["impedance", "position", "black_box"] | None = None
+    kp: Positive | None = None
+    kd: NonNegative | None = None
+    lag: NonNegative | None = None
+
+
+class Servos(ServoSettings):
+    """Settings for every joint, and then for single ones."""
+
+    joints: dict[str, ServoSettings] = Field(default_factory=dict)
 
 
 class Profile(Section):
     version: Literal[1]
+    name: str | None = None
     urdf: str | None = None
+    xacro_args: dict[str, bool | int | float | str] = Field(default_factory=dict)
     dh: DhTable | None = None
+    base: Literal["fixed", "floating"] | None = None
+    up: Direction | None = None
+    forward: Direction | None = None
+    tips: tuple[Tip, ...] = ()
+    home: dict[str, float] = Field(default_factory=dict)
+    standing_height: Positive | None = None
+    stance: float | None = Field(default=None, gt=0, lt=1)
+    servos: Servos = Servos()
+    calibration: str | None = None
     paper: Paper | None = None
     gait: GaitSettings = GaitSettings()
     hardware: Hardware | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_empty_keys(cls, values: Any) -> Any:
+        """A section whose lines are all commented out is as good as absent."""
+        if not isinstance(values, dict):
+            return values
+        return {k: v for k, v in values.items() if v is not None or k not in cls.model_fields}
+
+    @model_validator(mode="after")
+    def _one_of_each(self) -> Self:
+        for first, second in (("urdf", "dh"), ("xacro_args", "dh"), ("standing_height", "stance")):
+            if getattr(self, first) and getattr(self, second):
+                raise ValueError(f"give {first} or {second}, not both")
+        if self.up and self.forward and self.up[1] == self.forward[1]:
+            raise ValueError("up and forward must be different axes")
+        return self

@@ -9,6 +9,7 @@ from types import MappingProxyType
 import numpy as np
 
 from legkin_ros.errors import LegkinError, UnknownNameError
+from legkin_ros.model.calibration_file import Calibration
 from legkin_ros.model.parts import Joint, Leg, Link, Servo
 from legkin_ros.model.profile import Profile
 from legkin_ros.model.transforms import Array, frozen
@@ -38,6 +39,7 @@ class Robot:
     # The root link in the world, standing at home on the floor z = 0 and facing +x.
     base_pose: Array = field(default_factory=lambda: frozen(np.eye(4)))
     servos: Mapping[str, Servo] = field(default_factory=dict)
+    calibration: Calibration = field(default_factory=lambda: Calibration(version=1))
 
     def __post_init__(self) -> None:
         for name in ("links", "joints", "home", "servos"):

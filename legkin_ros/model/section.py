@@ -11,4 +11,6 @@ NonNegative = Annotated[float, Field(ge=0)]
 class Section(BaseModel):
     """Immutable, with no unknown key and no NaN or infinity."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+    )

@@ -1,0 +1,71 @@
+"""Servo gains that suit a robot's masses, where its profile gives none."""
+
+import numpy as np
+
+from legkin_ros.derive.mechanics import inertia_and_weight, sample_poses
+from legkin_ros.derive.stance import leg_length
+from legkin_ros.model.calibration_file import JointCalibration
+from legkin_ros.model.parts import Servo
+from legkin_ros.model.profile import ServoSettings
+from legkin_ros.model.robot import Robot
+from legkin_ros.model.transforms import GRAVITY, Array
+
+# Legs scale from the Unitree A1, which trots well on kp 100 and kd 2.
+LEG_STIFFNESS = 8.2  # kp over (weight on one leg × the leg's length)
+LEG_DAMPING = 0.1  # kd / kp over the leg's pendulum time, √(length / g)
+
+ARM_BANDWIDTH = 40.0  # rad/s
+ARM_SAG = 0.02  # rad or m, under the arm's own weight with no feed-forward
+LOOP_PERIOD = 0.001  # s; the gains stay stable in a PD loop that runs this often
+MASSLESS_GAINS = (100.0, 2.0)  # kp and kd, where there is nothing to work from
+
+
+def servos(robot: Robot) -> dict[str, Servo]:
+    """For each setting: the calibration's, else the joint's, else the profile's, else derived."""
+    settings = robot.profile.servos
+    common = settings.model_dump(exclude={"joints"}, exclude_none=True)
+    given = [
+        common | settings.joints.get(name, ServoSettings()).model_dump(exclude_none=True)
+        for name in robot.joint_names
+    ]
+    if not all("kp" in values and "kd" in values for values in given):
+        for values, kp, kd, inertia in zip(given, *_derived(robot), strict=True):
+            if "kp" in values:
+                kd = 2 * np.sqrt(values["kp"] * inertia) or kd * values["kp"] / kp
+            values.setdefault("kp", _tidy(kp))
+            values.setdefault("kd", _tidy(kd))
+    for name, values in zip(robot.joint_names, given, strict=True):
+        lag = robot.calibration.joints.get(name, JointCalibration()).lag
+        if lag is not None:
+            values["lag"] = lag
+    return {name: Servo(**values) for name, values in zip(robot.joint_names, given, strict=True)}
+
+
+def _derived(robot: Robot) -> tuple[Array, Array, Array]:
+    """kp, kd, and the inertia that each joint moves at home."""
+    samples = [inertia_and_weight(robot, q) for q in [robot.home_q, *sample_poses(robot, 4)]]
+    inertia = np.diag(samples[0][0])
+    heaviest = np.max([np.diag(matrix) for matrix, _ in samples], axis=0)
+    up = robot.base_pose[2, :3]
+    load = GRAVITY * np.max([np.abs(up @ weight) for _, weight in samples], axis=0)
+    kp = np.maximum(heaviest * ARM_BANDWIDTH**2, load / ARM_SAG)
+    kd = 2 * np.sqrt(kp * heaviest)
+    for leg in robot.legs:
+        length = leg_length(robot, leg)
+        joints = [robot.index(name) for name in leg.joints]
+        kp[joints] = LEG_STIFFNESS * robot.mass * GRAVITY / len(robot.legs) * length
+        kd[joints] = kp[joints] * LEG_DAMPING * np.sqrt(length / GRAVITY)
+    # A sampled damper overshoots on the least inertia that its joint can meet, which is with the
+    # other joints free and, in an arm, lined up with it.
+    zero = inertia_and_weight(robot, np.clip(0.0, robot.lower, robot.upper))
+    floor = np.diag(1e-6 * heaviest + 1e-12)
+    mobility = np.max([np.diag(np.linalg.inv(m + floor)) for m, _ in [zero, *samples]], axis=0)
+    kd = np.minimum(kd, 0.8 / (mobility * LOOP_PERIOD))
+    kp = np.minimum(kp, kd / (5 * LOOP_PERIOD))
+    known = (heaviest > 0) & (kp > 0)
+    return np.where(known, kp, MASSLESS_GAINS[0]), np.where(known, kd, MASSLESS_GAINS[1]), inertia
+
+
+def _tidy(gain: float) -> float:
+    """Three figures, so that a profile can state the very same number."""
+    return float(f"{gain:.3g}")

@@ -1,0 +1,224 @@
+"""Reading users' files within limits, and writing files whole or not at all."""
+
+import csv
+import io
+import math
+import os
+import re
+import shutil
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+from uuid import uuid4
+
+from lxml import etree
+
+from legkin_ros.errors import LegkinError
+from legkin_ros.model.problems import FileError, Problem
+from legkin_ros.model.section import Section
+from legkin_ros.model.yaml_sections import parse_section
+
+MAX_XML_BYTES = 16_000_000
+MAX_XML_TAGS = 500_000
+MAX_YAML_BYTES = 250_000
+MAX_TABLE_BYTES = 4_000_000
+
+S = TypeVar("S", bound=Section)
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise LegkinError(f"{path}: cannot be read: {error.strerror}") from None
+    if len(data) > limit:
+        message = f"is over the limit of {limit / 1e6:g} MB"
+        raise FileError(path, Problem("too-large", "the file", message, "is it the right one?"))
+    return data
+
+
+def read_xml(path: Path) -> etree._Element:
+    return parse_xml(read_bytes(path, MAX_XML_BYTES), path)
+
+
+def parse_xml(source: bytes | str, where: Path | str) -> etree._Element:
+    """The root element, without comments. A string's declared encoding no longer applies.
+
+    Entities fetch nothing, and libxml2 caps both their growth and nesting (256 deep).
+    """
+    data = source.encode(errors="replace") if isinstance(source, str) else source
+    if data.count(b"<") > MAX_XML_TAGS:
+        message = f"has over {MAX_XML_TAGS} tags"
+        raise FileError(where, Problem("too-large", "the file", message, "is it the right one?"))
+    parser = etree.XMLParser(
+        encoding="utf-8" if isinstance(source, str) else None,
+        resolve_entities="internal",
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
+    )
+    try:
+        # A blank line above the declaration is a common slip, and means nothing.
+        text = re.sub(rb"\A(\s+)(<\?xml\s[^>]*>)", rb"\2\1", data)
+        return etree.fromstring(text, parser)
+    except etree.XMLSyntaxError as error:
+        cause = re.sub(r"\s*, line \d+, column \d+$", "", error.msg)
+        mend = "mend the XML there"
+        if "ncoding" in cause:
+            mend = "save the file as UTF-8, or declare its encoding"
+        problem = Problem("malformed-xml", f"line {error.lineno}", cause, mend)
+        raise FileError(where, problem) from None
+
+
+def read_yaml(path: Path, section: type[S]) -> S:
+    return parse_section(read_bytes(path, MAX_YAML_BYTES), section, path)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A line of a table, by column name."""
+
+    line: int
+    values: Mapping[str, Any]
+
+    def __getitem__(self, column: str) -> Any:
+        return self.values[column]
+
+
+def read_table(
+    path: Path,
+    columns: Sequence[str],
+    *,
+    text: Collection[str] = (),
+    optional: Collection[str] = (),
+) -> list[Row]:
+    """The rows of a CSV file, as a spreadsheet of any country saves it.
+
+    Cells are finite numbers, except in the columns named in `text`. The columns named in
+    `optional` may be missing or have empty cells. Other columns, and titles above the header, are
+    passed over.
+    """
+    try:
+        content = read_bytes(path, MAX_TABLE_BYTES).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise LegkinError(f"{path}: line {line} is not UTF-8; save it as CSV UTF-8") from None
+    names = list(dict.fromkeys([*columns, *text, *optional]))
+    required = [name for name in names if name not in optional]
+    try:
+        delimiter, header, lines = _find_header(path, content, required)
+        places = _places(path, header, names)
+        rows = []
+        for line, cells in lines:
+            where = f"{path}: line {line}"
+            if any(cells[len(header) :]):
+                raise LegkinError(
+                    f"{where} has more cells than the header; "
+                    "with commas between cells, write decimals with a point"
+                )
+            values: dict[str, Any] = {}
+            for name, place in places.items():
+                cell = cells[place] if place < len(cells) else ""
+                if cell:
+                    at = f"{where}, column {name!r}"
+                    values[name] = cell if name in text else _number(cell, delimiter, at)
+                elif name in required:
+                    raise LegkinError(f"{where} has nothing in column {name!r}; fill it in")
+            rows.append(Row(line, values))
+    except csv.Error as error:
+        raise LegkinError(f"{path}: not a CSV file: {error}") from None
+    if not rows:
+        raise LegkinError(f"{path}: no rows below the header; add the measurements")
+    return rows
+
+
+Lines = Iterator[tuple[int, list[str]]]
+
+
+def _lines(content: str, delimiter: str) -> Lines:
+    reader = csv.reader(
+        io.StringIO(content, newline=""), delimiter=delimiter, skipinitialspace=True
+    )
+    for row in reader:
+        cells = [cell.strip() for cell in row]
+        if any(cells) and not cells[0].startswith("#"):
+            yield reader.line_num, cells
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.casefold())
+
+
+def _find_header(path: Path, content: str, required: list[str]) -> tuple[str, list[str], Lines]:
+    """The delimiter is the one that splits a line near the top into the required names."""
+    lacking = required
+    for delimiter in ",;\t":
+        lines = _lines(content, delimiter)
+        for _, (_, cells) in zip(range(20), lines, strict=False):
+            keys = set(map(_key, cells))
+            missing = [name for name in required if _key(name) not in keys]
+            if not missing:
+                while not cells[-1]:
+                    cells.pop()
+                return delimiter, cells, lines
+            lacking = min(lacking, missing, key=len)
+    raise LegkinError(
+        f"{path}: no column {lacking[0]!r}; the header must name {', '.join(required)}"
+    )
+
+
+def _places(path: Path, header: list[str], names: list[str]) -> dict[str, int]:
+    places = {}
+    for name in names:
+        # A robot may have joints whose names differ only by case, so the exact name wins.
+        found = [i for i, cell in enumerate(header) if cell == name] or [
+            i for i, cell in enumerate(header) if _key(cell) == _key(name) and cell not in names
+        ]
+        if len(found) > 1:
+            raise LegkinError(f"{path}: two columns are named {name!r}; remove one")
+        if found:
+            places[name] = found[0]
+    return places
+
+
+def _number(cell: str, delimiter: str, where: str) -> float:
+    spelt = cell.replace("−", "-")
+    if delimiter == ";" or not re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", spelt):
+        spelt = spelt.replace(",", ".")
+    try:
+        value = float(spelt)
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise LegkinError(
+            f"{where}: {cell[:40]!r} is not a plain number; "
+            "write it like 1234.5, with no unit or thousands separator"
+        )
+    return value
+
+
+def write_atomically(path: Path, text: str | bytes) -> None:
+    """Write text as UTF-8, so that a crash leaves either the old file or the new one."""
+    data = text.encode() if isinstance(text, str) else text
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".{uuid4().hex}.tmp"
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            # Renaming would put a file in the place of /dev/null or a pipe.
+            Path(path).write_bytes(data)
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with open(draft, "xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise LegkinError(f"{path}: cannot be written: {error.strerror}") from None

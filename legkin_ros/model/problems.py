@@ -1,0 +1,39 @@
+"""What is wrong with a robot's files, collected so that one run can report it all."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from legkin_ros.errors import LegkinError, UnknownNameError
+
+
+@dataclass(frozen=True)
+class Problem:
+    code: str  # stable, for programs
+    where: str  # the link, joint, key or line
+    message: str
+    mend: str
+    fatal: bool = True  # the robot must not be used
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.message}; {self.mend}"
+
+    @staticmethod
+    def unknown(where: str, error: UnknownNameError, code: str = "unknown-name") -> "Problem":
+        message, _, mend = str(error).rpartition("; ")
+        return Problem(code, where, message, mend)
+
+
+class FileError(LegkinError):
+    """A file that cannot be read at all, with every reason found."""
+
+    def __init__(self, file: Path | str, *problems: Problem) -> None:
+        self.file = Path(file)
+        self.problems = problems
+        more = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
+        super().__init__(f"{file}: {problems[0]}{more}")
+
+    def problems_seen_from(self, source: Path | None) -> list[Problem]:
+        """The problems, naming their file if it is not the one that the user asked for."""
+        if self.file == source:
+            return list(self.problems)
+        return [replace(p, where=f"{self.file.name}, {p.where}") for p in self.problems]

@@ -1,0 +1,140 @@
+"""Makes one <link> or <joint> safe for urdf-parser-py, and says what was wrong with it.
+
+That parser accepts NaN, prints about tags it does not know, and stops at the first fault.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from lxml import etree
+
+from legkin_ros.model.problems import Problem
+
+MAX_MAGNITUDE = 1e30  # past it, products overflow
+
+# How many numbers each attribute holds (0 for text), and its value when left out.
+# REQUIRED has none; OPTIONAL stays out.
+REQUIRED, OPTIONAL = "required", "optional"
+_NAME = {"name": (0, OPTIONAL)}
+_ATTRIBUTES: dict[str, dict[str, tuple[int, str]]] = {
+    "link": {"name": (0, REQUIRED)},
+    "joint": {"name": (0, REQUIRED), "type": (0, REQUIRED)},
+    "visual": _NAME,
+    "collision": _NAME,
+    "origin": {"xyz": (3, "0 0 0"), "rpy": (3, "0 0 0")},
+    "mass": {"value": (1, REQUIRED)},
+    "inertia": dict.fromkeys(("ixx", "ixy", "ixz", "iyy", "iyz", "izz"), (1, "0")),
+    "box": {"size": (3, REQUIRED)},
+    "sphere": {"radius": (1, REQUIRED)},
+    "cylinder": {"radius": (1, REQUIRED), "length": (1, REQUIRED)},
+    "mesh": {"filename": (0, REQUIRED), "scale": (3, "1 1 1")},
+    "parent": {"link": (0, REQUIRED)},
+    "child": {"link": (0, REQUIRED)},
+    "axis": {"xyz": (3, "1 0 0")},
+    "limit": dict.fromkeys(("lower", "upper", "effort", "velocity"), (1, "0")),
+    "dynamics": {"damping": (1, "0"), "friction": (1, "0")},
+    "mimic": {"joint": (0, REQUIRED), "multiplier": (1, "1"), "offset": (1, "0")},
+}
+_CHILDREN = {
+    "link": ("inertial", "visual", "collision"),
+    "joint": ("origin", "parent", "child", "axis", "limit", "dynamics", "mimic"),
+    "inertial": ("origin", "mass", "inertia"),
+    "visual": ("origin", "geometry"),
+    "collision": ("origin", "geometry"),
+    "geometry": ("box", "sphere", "cylinder", "mesh"),
+}
+_NEEDED = {
+    "joint": ("parent", "child"),
+    "inertial": ("mass",),
+    "visual": ("geometry",),
+    "collision": ("geometry",),
+}
+_REPEATABLE = ("visual", "collision")
+_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+
+
+def vet(element: etree._Element, part: str, problems: list[Problem]) -> bool:
+    """Prune and complete the element in place. False if too little is left to parse."""
+    tag = element.tag
+    usable = _vet_attributes(element, part, problems)
+    known = _CHILDREN.get(tag, ())
+    given = {child.tag for child in element}
+    seen = set()
+    for child in list(element):
+        keep = False
+        if child.tag not in known:
+            problems.extend(misspelt(child.tag, [k for k in known if k not in given], child, part))
+        elif child.tag in seen and child.tag not in _REPEATABLE:
+            message = f"has a second <{child.tag}>{at(child)}, which is ignored"
+            problems.append(Problem("bad-element", part, message, "keep one", fatal=False))
+        else:
+            keep = vet(child, part, problems)
+            seen.add(child.tag)
+        if not keep:
+            element.remove(child)
+    for needed in _NEEDED.get(tag, ()):
+        if needed not in given:
+            message = f"<{tag}>{at(element)} has no <{needed}>"
+            problems.append(Problem("bad-element", part, message, "add one", fatal=tag == "joint"))
+        usable &= element.find(needed) is not None
+    if tag == "geometry":
+        del element[1:]
+        if not seen:
+            message = f"<geometry>{at(element)} holds no shape that URDF has, and is left out"
+            mend = "use a box, sphere, cylinder or mesh"
+            problems.append(Problem("bad-element", part, message, mend, fatal=False))
+        usable &= len(element) == 1
+    return usable
+
+
+def at(element: etree._Element) -> str:
+    return f" on line {element.sourceline}" if element.sourceline else ""
+
+
+def misspelt(name: str, absent: list[str], element: etree._Element, part: str) -> Iterator[Problem]:
+    """Extensions are passed over in silence, but not what looks like a slip of the finger."""
+    for close in get_close_matches(name[:50].lower(), absent, n=1, cutoff=0.66):
+        if close not in name.lower()[:-2] and close not in name.lower()[2:]:
+            message = f"{name!r}{at(element)} is not URDF, and is ignored"
+            yield Problem("unknown-tag", part, message, f"did you mean {close!r}?", fatal=False)
+
+
+def _vet_attributes(element: etree._Element, part: str, problems: list[Problem]) -> bool:
+    known = _ATTRIBUTES.get(element.tag, {})
+    given = dict(element.attrib)
+    element.attrib.clear()
+    for name in given.keys() - known.keys():
+        problems.extend(misspelt(name, [k for k in known if k not in given], element, part))
+    usable = True
+    for name, (count, default) in known.items():
+        value = given.get(name)
+        if count and value is not None:
+            value = _numbers(element, name, value, count, part, problems)
+        elif not value and default == REQUIRED:
+            message = f"<{element.tag}>{at(element)} has no {name}"
+            problems.append(Problem("bad-element", part, message, f'add {name}="..."'))
+        if value or default not in (REQUIRED, OPTIONAL):
+            element.set(name, value or default)
+        elif default == REQUIRED:
+            usable = False
+    return usable
+
+
+def _numbers(
+    element: etree._Element, name: str, text: str, count: int, part: str, problems: list[Problem]
+) -> str | None:
+    words = text.split()
+    if name == "scale" and len(words) == 1:
+        words *= 3
+    if len(words) == count and all(
+        _NUMBER.fullmatch(word) and math.fabs(float(word)) <= MAX_MAGNITUDE for word in words
+    ):
+        return " ".join(words)
+    mend = "it needs a finite number" if count == 1 else f"it needs {count} finite numbers"
+    if "," in text:
+        mend += ", with a point for decimals and no commas"
+    message = f"<{element.tag}>{at(element)} has {name}={text[:80]!r}"
+    problems.append(Problem("bad-number", part, message, mend))
+    return None

@@ -1,0 +1,63 @@
+<?xml version="1.0"?>
+<!-- A horizontal arm of two links. The base frame is on the shoulder's axis, in the pen's plane. -->
+<robot name="pen_arm" xmlns:xacro="http://www.ros.org/wiki/xacro">
+  <xacro:arg name="upper_arm_length" default="0.3"/>
+  <xacro:arg name="upper_arm_radius" default="0.02"/>
+  <xacro:arg name="upper_arm_mass" default="1.0"/>
+  <xacro:arg name="forearm_length" default="0.25"/>
+  <xacro:arg name="forearm_radius" default="0.015"/>
+  <xacro:arg name="forearm_mass" default="0.6"/>
+  <xacro:arg name="base_radius" default="0.035"/>
+  <xacro:arg name="base_height" default="0.06"/>
+  <xacro:arg name="pen_radius" default="0.004"/>
+  <xacro:arg name="pen_length" default="0.07"/>
+  <xacro:arg name="joint_range" default="${radians(170)}"/>
+  <xacro:arg name="joint_damping" default="0.5"/>
+  <xacro:arg name="joint_effort" default="50"/>
+  <xacro:arg name="joint_speed" default="10"/>
+
+  <xacro:include filename="shapes.xacro"/>
+
+  <xacro:macro name="segment" params="name joint parent offset length radius mass color">
+    <joint name="${joint}" type="revolute">
+      <parent link="${parent}"/>
+      <child link="${name}"/>
+      <origin xyz="${offset} 0 0"/>
+      <axis xyz="0 0 1"/>
+      <limit lower="-$(arg joint_range)" upper="$(arg joint_range)"
+             effort="$(arg joint_effort)" velocity="$(arg joint_speed)"/>
+      <dynamics damping="$(arg joint_damping)"/>
+    </joint>
+    <link name="${name}">
+      <xacro:capsule mass="${mass}" radius="${radius}" length="${length}" color="${color}"
+                     xyz="${length / 2} 0 0" rpy="0 ${pi / 2} 0"/>
+    </link>
+  </xacro:macro>
+
+  <link name="base">
+    <visual>
+      <geometry><cylinder radius="$(arg base_radius)" length="$(arg base_height)"/></geometry>
+      <material name="dark"/>
+    </visual>
+  </link>
+
+  <xacro:segment name="upper_arm" joint="shoulder" parent="base" offset="0" color="limb"
+                 length="$(arg upper_arm_length)" radius="$(arg upper_arm_radius)"
+                 mass="$(arg upper_arm_mass)"/>
+  <xacro:segment name="forearm" joint="elbow" parent="upper_arm" color="shell"
+                 offset="$(arg upper_arm_length)" length="$(arg forearm_length)"
+                 radius="$(arg forearm_radius)" mass="$(arg forearm_mass)"/>
+
+  <joint name="pen_mount" type="fixed">
+    <parent link="forearm"/>
+    <child link="pen"/>
+    <origin xyz="$(arg forearm_length) 0 0"/>
+  </joint>
+  <link name="pen">
+    <visual>
+      <origin xyz="0 0 ${$(arg pen_length) / 2}"/>
+      <geometry><cylinder radius="$(arg pen_radius)" length="$(arg pen_length)"/></geometry>
+      <material name="accent"/>
+    </visual>
+  </link>
+</robot>
