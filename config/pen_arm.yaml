@@ -19,4 +19,4 @@ servos:
 
 paper:  # in the base frame
   center: [0.32, 0.10]
-  size: [0.16, 0.16]
+  size: [0.20, 0.20]

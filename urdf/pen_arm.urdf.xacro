@@ -15,6 +15,10 @@
   <xacro:arg name="joint_damping" default="0.5"/>
   <xacro:arg name="joint_effort" default="50"/>
   <xacro:arg name="joint_speed" default="10"/>
+  <xacro:arg name="lift_travel" default="0"/>  <!-- above zero, the pen rides on a slide -->
+  <xacro:arg name="lift_mass" default="0.03"/>
+  <xacro:arg name="lift_effort" default="20"/>
+  <xacro:arg name="lift_speed" default="0.2"/>
 
   <xacro:include filename="shapes.xacro"/>
 
@@ -48,16 +52,34 @@
                  offset="$(arg upper_arm_length)" length="$(arg forearm_length)"
                  radius="$(arg forearm_radius)" mass="$(arg forearm_mass)"/>
 
-  <joint name="pen_mount" type="fixed">
-    <parent link="forearm"/>
-    <child link="pen"/>
-    <origin xyz="$(arg forearm_length) 0 0"/>
-  </joint>
-  <link name="pen">
-    <visual>
-      <origin xyz="0 0 ${$(arg pen_length) / 2}"/>
-      <geometry><cylinder radius="$(arg pen_radius)" length="$(arg pen_length)"/></geometry>
-      <material name="accent"/>
-    </visual>
-  </link>
+  <xacro:unless value="${$(arg lift_travel) > 0}">
+    <joint name="pen_mount" type="fixed">
+      <parent link="forearm"/>
+      <child link="pen"/>
+      <origin xyz="$(arg forearm_length) 0 0"/>
+    </joint>
+    <link name="pen">
+      <visual>
+        <origin xyz="0 0 ${$(arg pen_length) / 2}"/>
+        <geometry><cylinder radius="$(arg pen_radius)" length="$(arg pen_length)"/></geometry>
+        <material name="accent"/>
+      </visual>
+    </link>
+  </xacro:unless>
+
+  <xacro:if value="${$(arg lift_travel) > 0}">
+    <joint name="lift" type="prismatic">
+      <parent link="forearm"/>
+      <child link="pen"/>
+      <origin xyz="$(arg forearm_length) 0 0"/>
+      <axis xyz="0 0 1"/>
+      <!-- Zero is on the paper; a little below it leaves room to press. -->
+      <limit lower="${-$(arg lift_travel) / 4}" upper="$(arg lift_travel)"
+             effort="$(arg lift_effort)" velocity="$(arg lift_speed)"/>
+    </joint>
+    <link name="pen">
+      <xacro:cylinder mass="$(arg lift_mass)" radius="$(arg pen_radius)" length="$(arg pen_length)"
+                      color="accent" xyz="0 0 ${$(arg pen_length) / 2}"/>
+    </link>
+  </xacro:if>
 </robot>

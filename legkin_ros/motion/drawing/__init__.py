@@ -1,0 +1,1 @@
+"""Shapes, text and SVG turned into timed motions of a pen."""

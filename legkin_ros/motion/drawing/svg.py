@@ -1,0 +1,215 @@
+"""What an SVG document shows, as an outline in metres with y up.
+
+The tree is walked here, not by `svgelements.SVG.parse`, which draws unused symbols, markers and
+masks, passes x, y and width down to children, and follows `use` without bound.
+"""
+
+import logging
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+from lxml.etree import _Element as Element
+from svgelements import Matrix, Viewbox
+
+from legkin_ros.errors import LegkinError
+from legkin_ros.motion.drawing import svg_geometry as geometry
+from legkin_ros.motion.drawing.outline import Outline, check_points
+from legkin_ros.motion.drawing.svg_style import StyleSheet
+
+MAX_DEPTH = 100  # of groups and uses within each other
+MAX_ELEMENTS = 200_000
+
+_SVG = "{http://www.w3.org/2000/svg}"
+_HREF = "{http://www.w3.org/1999/xlink}href"
+_METRES = 0.0254 / geometry.PIXELS_PER_INCH
+_NOTHING = Outline.merge([])
+_UNDRAWABLE = {
+    "text": "convert text to paths to draw it",
+    "flowRoot": "convert text to paths to draw it",
+    "image": "a pen draws only lines",
+    "foreignObject": "a pen draws only lines",
+}
+_EFFECTS = ("clip-path", "mask", "marker", "marker-start", "marker-mid", "marker-end")
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Context:
+    """What an element inherits."""
+
+    viewport: geometry.Size
+    visible: bool = True
+    filled: bool = True
+    stroked: bool = False
+
+    def inherit(self, values: dict[str, str]) -> "_Context":
+        def shown(name: str, before: bool) -> bool:
+            value = values.get(name, "inherit").strip().lower()
+            return before if value == "inherit" else value not in ("none", "hidden", "collapse")
+
+        return _Context(
+            self.viewport,
+            shown("visibility", self.visible),
+            shown("fill", self.filled),
+            shown("stroke", self.stroked),
+        )
+
+
+def _tag(element: Element) -> str:
+    return str(element.tag).removeprefix(_SVG)
+
+
+def _describe(element: Element) -> str:
+    name = f" id={element.get('id', '')[:40]!r}" if element.get("id") else ""
+    is_text = _tag(element) in ("text", "flowRoot")
+    words = " ".join("".join(element.itertext()).split())[:30] if is_text else ""
+    return f"<{_tag(element)}{name}>" + (f" {words!r}" if words else "")
+
+
+def _hidden(values: dict[str, str]) -> bool:
+    opacity = values.get("opacity", "1").strip()
+    transparent = "0" in opacity and not opacity.strip("0.%")
+    return transparent or values.get("display", "").strip().lower() == "none"
+
+
+class _Reader:
+    def __init__(self, root: Element, where: str, *, unpainted: bool) -> None:
+        self._root, self._where = root, where
+        self._ids = {e.get("id"): e for e in reversed(list(root.iter())) if e.get("id")}
+        sheets = ("".join(e.itertext()) for e in root.iter() if _tag(e) == "style")
+        self._styles = StyleSheet("\n".join(sheets), where)
+        self._unpainted = unpainted or not self._styles.complete
+        self._open: list[Element] = []
+        self._visits = 0
+        # A target is read once however often it is used, so uses of uses cost no time.
+        self._used: dict[tuple[object, ...], Outline] = {}
+        self.notes: dict[str, dict[str, None]] = defaultdict(dict)
+
+    def read(self, element: Element, context: _Context, use: dict[str, str] | None) -> Outline:
+        """The element in its parent's units. `use` is the size that a use gives it, if any."""
+        self._visits += 1
+        try:
+            if element in self._open:
+                raise ValueError("it uses itself, directly or through others")
+            if len(self._open) > MAX_DEPTH:
+                raise ValueError(f"groups and uses are nested more than {MAX_DEPTH} deep")
+            if self._visits > MAX_ELEMENTS:
+                raise ValueError(f"the drawing has more than {MAX_ELEMENTS:,} elements")
+            values = self._styles.values(_tag(element), element)
+            if _hidden(values):
+                return _NOTHING
+            self._open.append(element)
+            outline = self._content(element, values, context.inherit(values), use)
+            self._open.pop()
+            if not len(outline):
+                return outline
+            for name in (*_EFFECTS, "transform-origin"):
+                if values.get(name, "none").strip() not in ("none", "0 0"):
+                    self._note(f"drawing {{}} without its {name}", element)
+            if "transform" not in values:
+                return outline
+            return geometry.apply(geometry.transform(values["transform"]), outline)
+        except (ValueError, ArithmeticError) as error:
+            raise LegkinError(f"line {element.sourceline}: {_describe(element)}: {error}") from None
+
+    def _note(self, template: str, element: Element) -> Outline:
+        self.notes[template][_describe(element)] = None
+        return _NOTHING
+
+    def _content(
+        self,
+        element: Element,
+        values: dict[str, str],
+        context: _Context,
+        use: dict[str, str] | None,
+    ) -> Outline:
+        tag = _tag(element)
+        if tag in geometry.SHAPE_TAGS and context.visible:
+            if context.filled or context.stroked or self._unpainted:
+                return geometry.shape_outline(tag, values, context.viewport)
+            return self._note("leaving out {}: with no stroke and no fill it is invisible", element)
+        if tag in _UNDRAWABLE and context.visible:
+            return self._note(f"leaving out {{}}: {_UNDRAWABLE[tag]}", element)
+        if tag in ("g", "a"):
+            return self._children(list(element), context)
+        if tag == "switch":
+            usable = [child for child in element if "requiredExtensions" not in child.attrib]
+            return self._children(usable[:1], context)
+        if tag == "use":
+            return self._use(element, values, context)
+        if tag == "svg" or (tag == "symbol" and use is not None):
+            return self._viewport(element, values | (use or {}), context)
+        return _NOTHING  # definitions, metadata and editors' own elements
+
+    def _children(self, children: list[Element], context: _Context) -> Outline:
+        parts, count = [], 0
+        for child in children:
+            parts.append(self.read(child, context, None))
+            count += len(parts[-1])
+            check_points(count)
+        return Outline.merge(parts)
+
+    def _use(self, element: Element, values: dict[str, str], context: _Context) -> Outline:
+        link = values.get("href", values.get(_HREF, "")).strip()
+        target = self._ids.get(link[1:]) if link.startswith("#") else None
+        if target is None:
+            return self._note("leaving out {}: it points to nothing in this file", element)
+        size = {name: values[name] for name in ("width", "height") if name in values}
+        key = (target, context, *size.items())
+        if key not in self._used:
+            self._used[key] = self.read(target, context, size)
+        width, height = context.viewport
+        x, y = geometry.length(values, "x", width), geometry.length(values, "y", height)
+        return geometry.apply(Matrix.translate(x, y), self._used[key])
+
+    def _viewport(self, element: Element, values: dict[str, str], context: _Context) -> Outline:
+        box = geometry.view_box(values)
+        across, down = box[2:] if box and element is self._root else context.viewport
+        x, y = geometry.length(values, "x", across), geometry.length(values, "y", down)
+        width = geometry.length(values, "width", across, "100%")
+        height = geometry.length(values, "height", down, "100%")
+        if box and element is self._root:
+            # There is no window for a percentage to be of: the other side sets the scale, or
+            # else a unit is a pixel.
+            wide, high = (_absolute(values.get(name, "")) for name in ("width", "height"))
+            width = width if wide else (height / down if high else 1.0) * across
+            height = height if high else width / across * down
+        if width <= 0 or height <= 0:
+            return _NOTHING
+        matrix, inner = Matrix.translate(x, y), (width, height)
+        if box:
+            aspect = values.get("preserveAspectRatio", "").replace("defer", "").split()
+            text = Viewbox.viewbox_transform(x, y, width, height, *box, " ".join(aspect) or None)
+            matrix, inner = Matrix(text), (box[2], box[3])
+        content = self._children(list(element), replace(context, viewport=inner))
+        return geometry.apply(matrix, content)
+
+
+def _absolute(length: str) -> bool:
+    return length.strip() not in ("", "auto") and "%" not in length
+
+
+def svg_outline(root: Element, where: str) -> Outline:
+    """The outlines of all visible shapes. `where` names the document in messages."""
+    if _tag(root) != "svg":
+        raise LegkinError(f"{where}: the outermost element is <{_tag(root)[:60]}>, not <svg>")
+    # Files made for plotters may paint nothing at all; then every shape is meant.
+    for unpainted in (False, True):
+        reader = _Reader(root, where, unpainted=unpainted)
+        try:
+            with np.errstate(all="ignore"):
+                outline = reader.read(root, _Context((1000.0, 1000.0)), None)
+        except LegkinError as error:
+            raise LegkinError(f"{where}: {error}") from None
+        if len(outline):
+            break
+    for template, names in reader.notes.items():
+        more = f" and {len(names) - 5} more" if len(names) > 5 else ""
+        _log.warning("%s: %s", where, template.format(", ".join(list(names)[:5]) + more))
+    if not len(outline):
+        raise LegkinError(f"{where}: there is no visible path or shape to draw")
+    if not np.abs(outline.curves).max() < 1e15:
+        raise LegkinError(f"{where}: a coordinate or a scale is infinite, or nearly so")
+    return outline.transformed(np.diag([_METRES, -_METRES]))

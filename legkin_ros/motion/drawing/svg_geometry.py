@@ -1,0 +1,162 @@
+"""SVG's lengths, transforms and shapes, through svgelements.
+
+That library skips what it cannot read, which here would be a wrong drawing: so the text is
+checked first, and every function raises ValueError with the cause.
+"""
+
+import math
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import svgelements as se
+
+from legkin_ros.motion.drawing.outline import Outline, check_points
+
+PIXELS_PER_INCH = 96
+SHAPE_TAGS = frozenset({"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"})
+
+Size = tuple[float, float]
+
+_NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
+_LENGTH = re.compile(rf"\s*({_NUMBER})\s*(px|pt|pc|mm|cm|in|em|ex|%|)\s*", re.IGNORECASE)
+_FUNCTION = re.compile(r"([a-z]++)\s*+\(([^()]*+)\)[\s,]*+")
+_ARGUMENT = re.compile(rf"({_NUMBER})(px|deg|grad|rad|turn|)[\s,]*+")
+_ARGUMENT_COUNTS = {
+    "matrix": (6,), "translate": (1, 2), "scale": (1, 2), "rotate": (1, 3), "skewx": (1,),
+    "skewy": (1,), "translatex": (1,), "translatey": (1,), "scalex": (1,), "scaley": (1,),
+}  # fmt: skip
+_BARE_POINT = re.compile(r"(?<=\d)\.(?!\d)")  # "1." is a number to SVG but not to the library
+_ARC_STEP = math.radians(15)  # a cubic follows this much of a circle to 2e-7 of the radius
+
+
+def length(values: Mapping[str, str], name: str, whole: float, default: str = "0") -> float:
+    """An attribute in user units; a percentage is of `whole`."""
+    text = values.get(name, "auto")
+    match = _LENGTH.fullmatch(default if text.strip() in ("", "auto") else text)
+    if not match or not math.isfinite(float(match[1])):
+        raise ValueError(f"{name}={text[:40]!r} is not a length such as 12.5, 40mm or 50%")
+    value = se.Length(float(match[1]), match[2].lower())
+    return value.value(PIXELS_PER_INCH, relative_length=whole, font_size=16, font_height=8)
+
+
+def _consume(pattern: re.Pattern[str], text: str) -> list[tuple[str, ...]] | None:
+    """The groups of each match, if matches make up all of the text."""
+    found, position, text = [], 0, text.strip()
+    while position < len(text):
+        if not (match := pattern.match(text, position)):
+            return None
+        found.append(match.groups())
+        position = match.end()
+    return found
+
+
+def transform(text: str) -> se.Matrix:
+    functions = _consume(_FUNCTION, "" if text.strip() == "none" else text.lower())
+    problem = ValueError(f"transform={text[:60]!r} is not a list such as translate(1, 2) scale(3)")
+    if functions is None:
+        raise problem
+    clean = []
+    for name, inside in functions:
+        arguments = _consume(_ARGUMENT, inside)
+        if arguments is None or len(arguments) not in _ARGUMENT_COUNTS.get(name, ()):
+            raise problem
+        clean.append(f"{name}({','.join(f'{float(value)}{unit}' for value, unit in arguments)})")
+    return se.Matrix(" ".join(clean))
+
+
+def view_box(values: Mapping[str, str]) -> tuple[float, ...] | None:
+    text = values.get("viewBox", "").strip()
+    if not text:
+        return None
+    box = tuple(float(value) for value, _ in _consume(_ARGUMENT, text) or ())
+    if len(box) != 4 or not all(map(math.isfinite, box)) or min(box[2:]) <= 0:
+        raise ValueError(f"viewBox={text[:60]!r} must be x, y, and a positive width and height")
+    return box
+
+
+def apply(matrix: se.Matrix, outline: Outline) -> Outline:
+    if matrix.is_identity():
+        return outline
+    linear = np.array([[matrix.a, matrix.c], [matrix.b, matrix.d]], dtype=float)
+    return outline.transformed(linear, np.array([matrix.e, matrix.f], dtype=float))
+
+
+def _path(data: str) -> se.Path:
+    # Counting is far quicker than parsing. No curve takes more than seven numbers.
+    check_points(re.subn(_NUMBER, "", data)[1] / 7 if len(data) > 1e6 else 0)
+    data = _BARE_POINT.sub("", data).strip()
+    path, parser = _CountedPath(), se.SVGLexicalParser()
+    try:
+        parser.parse(path, data)
+        complete = parser.pos == len(data) and data[:1] in "Mm"
+    except (ValueError, TypeError, AttributeError, IndexError):  # all mean missing numbers
+        complete = False
+    if not complete or any(s.end is None or None in (s.end.x, s.end.y) for s in path):
+        near = data[max(parser.pos - 15, 0) : parser.pos + 15]
+        raise ValueError(f"the coordinates are broken or cut short near {near!r}")
+    return path
+
+
+class _CountedPath(se.Path):
+    def append(self, value: se.PathSegment) -> None:
+        check_points(len(self))
+        super().append(value)
+
+
+def _shape(tag: str, values: Mapping[str, str], viewport: Size) -> se.Shape:
+    width, height = viewport
+
+    def x(name: str, default: str = "0") -> float:
+        return length(values, name, width, default)
+
+    def y(name: str, default: str = "0") -> float:
+        return length(values, name, height, default)
+
+    if tag == "path":
+        return _path("" if values.get("d") == "none" else values.get("d", ""))
+    if tag in ("polyline", "polygon"):
+        points = values.get("points", "").strip()
+        return _path(f"M{points}{'z' if tag == 'polygon' else ''}" if points else "")
+    if tag == "line":
+        return se.SimpleLine(x("x1"), y("y1"), x("x2"), y("y2"))
+    if tag == "circle":
+        rx = ry = length(values, "r", math.hypot(width, height) / math.sqrt(2))
+    else:  # each radius stands in for the other
+        rx, ry = x("rx", str(y("ry"))), y("ry", str(x("rx")))
+    size = (x("width"), y("height")) if tag == "rect" else (rx, ry)
+    if min(*size, rx, ry) < 0:
+        raise ValueError("a width, height or radius is negative")
+    if tag == "rect":
+        return se.Rect(x("x"), y("y"), *size, rx, ry)
+    return se.Ellipse(x("cx"), y("cy"), rx, ry)
+
+
+def shape_outline(tag: str, values: Mapping[str, str], viewport: Size) -> Outline:
+    """The outline of one of SHAPE_TAGS, in its own user units."""
+    curves: list[tuple[complex, ...]] = []
+    starts: list[bool] = []
+    lifted = True
+    for segment in _shape(tag, values, viewport).segments(transformed=False):
+        if isinstance(segment, se.Move):
+            lifted = True
+            continue
+        pieces = [segment]
+        if isinstance(segment, se.Arc) and segment.sweep:
+            pieces = segment.as_cubic_curves(math.ceil(abs(segment.sweep) / _ARC_STEP))
+        for piece in pieces:
+            curves.append(_control_points(piece))
+            starts.append(lifted)
+            lifted = False
+        check_points(len(curves))
+    points = np.array(curves, dtype=complex).reshape(-1, 4)
+    return Outline(np.stack([points.real, points.imag], axis=2), np.array(starts, dtype=bool))
+
+
+def _control_points(segment: se.PathSegment) -> tuple[complex, ...]:
+    start, end = complex(segment.start), complex(segment.end)
+    if isinstance(segment, se.CubicBezier):
+        return start, complex(segment.control1), complex(segment.control2), end
+    quadratic = isinstance(segment, se.QuadraticBezier)
+    middle = complex(segment.control) if quadratic else (start + end) / 2
+    return start, (start + 2 * middle) / 3, (end + 2 * middle) / 3, end
