@@ -15,7 +15,7 @@ LEG_STIFFNESS = 8.2  # kp over (weight on one leg × the leg's length)
 LEG_DAMPING = 0.1  # kd / kp over the leg's pendulum time, √(length / g)
 
 ARM_BANDWIDTH = 40.0  # rad/s
-ARM_SAG = 0.02  # rad or m, under the arm's own weight with no feed-forward
+ARM_SAG = 0.02  # rad or m, under the arm's weight and friction, with no feed-forward
 LOOP_PERIOD = 0.001  # s; the gains stay stable in a PD loop that runs this often
 MASSLESS_GAINS = (100.0, 2.0)  # kp and kd, where there is nothing to work from
 
@@ -48,7 +48,9 @@ def _derived(robot: Robot) -> tuple[Array, Array, Array]:
     heaviest = np.max([np.diag(matrix) for matrix, _ in samples], axis=0)
     up = robot.base_pose[2, :3]
     load = GRAVITY * np.max([np.abs(up @ weight) for _, weight in samples], axis=0)
-    kp = np.maximum(heaviest * ARM_BANDWIDTH**2, load / ARM_SAG)
+    load += [joint.friction for joint in robot.actuated]
+    drag = np.array([joint.damping for joint in robot.actuated])
+    kp = np.max([heaviest * ARM_BANDWIDTH**2, load / ARM_SAG, drag * ARM_BANDWIDTH], axis=0)
     kd = 2 * np.sqrt(kp * heaviest)
     for leg in robot.legs:
         length = leg_length(robot, leg)
@@ -60,8 +62,10 @@ def _derived(robot: Robot) -> tuple[Array, Array, Array]:
     zero = inertia_and_weight(robot, np.clip(0.0, robot.lower, robot.upper))
     floor = np.diag(1e-6 * heaviest + 1e-12)
     mobility = np.max([np.diag(np.linalg.inv(m + floor)) for m, _ in [zero, *samples]], axis=0)
+    for alike in zip(*(map(robot.index, leg.joints) for leg in robot.legs), strict=True):
+        mobility[list(alike)] = mobility[list(alike)].max()  # or it would limp
     kd = np.minimum(kd, 0.8 / (mobility * LOOP_PERIOD))
-    kp = np.minimum(kp, kd / (5 * LOOP_PERIOD))
+    kp = np.minimum(kp, (kd + drag) / (5 * LOOP_PERIOD))
     known = (heaviest > 0) & (kp > 0)
     return np.where(known, kp, MASSLESS_GAINS[0]), np.where(known, kd, MASSLESS_GAINS[1]), inertia
 

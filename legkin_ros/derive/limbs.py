@@ -68,7 +68,7 @@ def _add_tip(robot: Robot, tip: Tip, problems: list[Problem]) -> tuple[Robot, st
         mend = "give the tip another name"
         problems.append(Problem("duplicate-name", "tips", f"{name!r} is taken", mend))
         return robot, parent
-    links = {**robot.links, name: Link(name)}
+    links = {**robot.links, name: Link(name, added=True)}
     return replace(robot, links=links, joints={**robot.joints, joint.name: joint}), name
 
 

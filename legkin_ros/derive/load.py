@@ -112,7 +112,7 @@ def _locate(name: str) -> Path:
 
 def _read(source: Path, problems: list[Problem]) -> Robot | None:
     """The tree and its profile, with nothing worked out yet."""
-    profile = read_yaml(source, Profile) if is_profile(source) else Profile(version=1)
+    profile = read_yaml(source, Profile, problems) if is_profile(source) else Profile(version=1)
     robot: Robot | None
     if profile.dh:
         from legkin_ros.model.dh import dh_robot
@@ -121,9 +121,13 @@ def _read(source: Path, problems: list[Problem]) -> Robot | None:
     elif not is_profile(source):
         robot = read_urdf(source, {}, problems)
     elif not profile.urdf:
+        if problems:  # it is there, but faulty
+            return None
         raise FileError(source, Problem("profile", "urdf", "is missing", "give urdf or dh"))
     elif path := find_file(profile.urdf, source.parent):
-        robot = read_urdf(path, profile.xacro_args, problems)
+        found: list[Problem] = []
+        robot = read_urdf(path, profile.xacro_args, found)
+        problems += [problem.within(path) for problem in found]
     else:
         mend = "give a path from the profile's folder, or a package:// address"
         raise FileError(source, Problem("profile", "urdf", f"no file {profile.urdf!r}", mend))

@@ -1,12 +1,12 @@
 """How far a link's shapes extend: where a foot is, and how thick."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 
+from legkin_ros.errors import LegkinError
+from legkin_ros.model.meshes import hull_corners
 from legkin_ros.model.parts import Box, Cylinder, Shape, Sphere
 from legkin_ros.model.transforms import Array
 
@@ -33,17 +33,7 @@ def _points(shape: Shape) -> Array:
         angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)
         rim = geometry.radius * np.column_stack([np.cos(angles), np.sin(angles)])
         return np.array([(*xy, end * geometry.length) for xy in rim for end in (-0.5, 0.5)])
-    if geometry.path is None:
-        return np.zeros((0, 3))
-    return _vertices(geometry.path, geometry.path.stat().st_mtime_ns) * geometry.scale
-
-
-@lru_cache(maxsize=8)
-def _vertices(path: Path, _modified: int) -> Array:
-    import trimesh  # slow to import, and seldom needed
-
     try:
-        vertices = np.array(trimesh.load(path, force="mesh", process=False).vertices)
-    except Exception:  # each format's reader has its own errors, and the simulator reports them
+        return hull_corners(geometry)
+    except LegkinError:  # kinematics never needs a mesh, and the simulator reports this one
         return np.zeros((0, 3))
-    return vertices[np.isfinite(vertices).all(axis=1)]

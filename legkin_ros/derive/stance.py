@@ -81,6 +81,18 @@ def with_stance(robot: Robot, problems: list[Problem]) -> Robot:
     return replace(robot, legs=legs, base_pose=frozen(base_pose))
 
 
+def standing_height(robot: Robot) -> float | None:
+    """The value of the profile's `standing_height` that gives this home pose, if one does."""
+    if not robot.legs:
+        return None
+    height = float(_upright_poses(robot)[_trunk(robot)][2, 3])
+    profile = robot.profile.model_copy(update={"standing_height": height, "stance": None})
+    problems: list[Problem] = []
+    again = with_stance(replace(robot, profile=profile), problems)
+    same = np.allclose(again.home_q, robot.home_q, atol=1e-3)
+    return height if same and height > 0 and not problems else None
+
+
 def _upright_poses(robot: Robot) -> Poses:
     return {name: robot.base_pose @ p for name, p in robot.link_poses(robot.home_q).items()}
 

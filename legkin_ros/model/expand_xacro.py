@@ -43,16 +43,14 @@ class _Arguments(dict[str, str]):
 
 def uses_xacro(root: etree._Element) -> bool:
     """Judged by content, since expanded files keep the namespace and suffixes vary."""
-    return any(
-        element.prefix == "xacro" or any("${" in v or "$(" in v for v in element.attrib.values())
-        for element in root.iter(etree.Element)
-    )
+    if any(e.prefix == "xacro" or e.tag.startswith("xacro:") for e in root.iter(etree.Element)):
+        return True
+    values = root.xpath("(link | joint)//@*")
+    return any("${" in value or "$(" in value for value in values)
 
 
-def expand_xacro(path: Path, given: Mapping[str, bool | int | float | str]) -> etree._Element:
-    arguments = _Arguments(
-        {name: str(v).lower() if isinstance(v, bool) else str(v) for name, v in given.items()}
-    )
+def expand_xacro(path: Path, given: Mapping[str, str]) -> etree._Element:
+    arguments = _Arguments(given)
     with _lock, _our_readers(path.parent), redirect_stderr(io.StringIO()) as printed:
         try:
             text = xacro.process_file(str(path), mappings=arguments).toxml().encode()
@@ -93,6 +91,10 @@ def _our_readers(folder: Path) -> Iterator[None]:
 
     def parse(_source: None, filename: str) -> minidom.Document:
         root = read_xml(find_file(filename, folder) or Path(filename))
+        for element in root.iter(etree.Element):
+            if not element.tag.startswith("{") and ":" in element.tag:
+                prefix = element.tag.partition(":")[0]
+                raise LegkinError(f"<{element.tag}> needs xmlns:{prefix} declared in <robot>")
         return minidom.parseString(etree.tostring(root))
 
     def eval_all(*arguments: Any) -> None:

@@ -26,6 +26,17 @@ MAX_TABLE_BYTES = 4_000_000
 
 S = TypeVar("S", bound=Section)
 
+# ROS's own parser lets these pass, so files have them.
+_HARMLESS = ("NS_ERR_UNDEFINED_NAMESPACE", "ERR_HYPHEN_IN_COMMENT", "WAR_NS_URI")
+
+
+class XmlError(FileError):
+    """Malformed XML. `remains` is what could still be read: good only for finding more faults."""
+
+    def __init__(self, file: Path | str, problem: Problem, remains: etree._Element | None) -> None:
+        super().__init__(file, problem)
+        self.remains = remains
+
 
 def read_bytes(path: Path, limit: int) -> bytes:
     try:
@@ -52,28 +63,38 @@ def parse_xml(source: bytes | str, where: Path | str) -> etree._Element:
     if data.count(b"<") > MAX_XML_TAGS:
         message = f"has over {MAX_XML_TAGS} tags"
         raise FileError(where, Problem("too-large", "the file", message, "is it the right one?"))
+    # A blank line above the declaration, or a version of 0.0, is a common slip that means nothing.
+    data = re.sub(rb"\A(\s*)<\?xml\s+version=...\d.([^>]*>)", rb'<?xml version="1.0"\2\1', data)
     parser = etree.XMLParser(
         encoding="utf-8" if isinstance(source, str) else None,
         resolve_entities="internal",
         no_network=True,
         remove_comments=True,
         remove_pis=True,
+        recover=True,
     )
     try:
-        # A blank line above the declaration is a common slip, and means nothing.
-        text = re.sub(rb"\A(\s+)(<\?xml\s[^>]*>)", rb"\2\1", data)
-        return etree.fromstring(text, parser)
-    except etree.XMLSyntaxError as error:
-        cause = re.sub(r"\s*, line \d+, column \d+$", "", error.msg)
-        mend = "mend the XML there"
-        if "ncoding" in cause:
-            mend = "save the file as UTF-8, or declare its encoding"
-        problem = Problem("malformed-xml", f"line {error.lineno}", cause, mend)
-        raise FileError(where, problem) from None
+        root = etree.fromstring(data, parser)
+    except etree.XMLSyntaxError:
+        root = None
+    errors = [e for e in parser.error_log.filter_from_errors() if e.type_name not in _HARMLESS]
+    if root is not None and not errors:
+        return root
+    line, cause = (errors[0].line, errors[0].message.strip()) if errors else (1, "is not XML")
+    mend = "mend the XML there"
+    if "ncoding" in cause:
+        mend = "save the file as UTF-8, or declare its encoding"
+    elif "mismatch" in cause or "Premature end" in cause:
+        mend = "close the tag that is left open"
+    elif re.search("amplification|Excessive depth|loop", cause):
+        cause, mend = "tags or entities nest past the limit", "is it the right file?"
+    problem = Problem("malformed-xml", f"line {line}", " ".join(cause.split())[:200], mend)
+    raise XmlError(where, problem, root)
 
 
-def read_yaml(path: Path, section: type[S]) -> S:
-    return parse_section(read_bytes(path, MAX_YAML_BYTES), section, path)
+def read_yaml(path: Path, section: type[S], problems: list[Problem] | None = None) -> S:
+    """Given `problems`, faulty top-level keys are noted there and left out, where that helps."""
+    return parse_section(read_bytes(path, MAX_YAML_BYTES), section, path, problems)
 
 
 @dataclass(frozen=True)

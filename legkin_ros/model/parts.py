@@ -68,6 +68,7 @@ class Link:
     inertial: Inertial | None = None  # None for a link that is only a frame
     visuals: tuple[Shape, ...] = ()
     collisions: tuple[Shape, ...] = ()
+    added: bool = False  # a tip at an offset, which is not in the model's file
 
 
 @dataclass(frozen=True)

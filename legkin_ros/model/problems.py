@@ -17,6 +17,10 @@ class Problem:
     def __str__(self) -> str:
         return f"{self.where}: {self.message}; {self.mend}"
 
+    def within(self, file: Path) -> "Problem":
+        """Naming its file, for when that is not the one that the user asked for."""
+        return replace(self, message=f"{self.message} (in {file.name})")
+
     @staticmethod
     def unknown(where: str, error: UnknownNameError, code: str = "unknown-name") -> "Problem":
         message, _, mend = str(error).rpartition("; ")
@@ -33,7 +37,4 @@ class FileError(LegkinError):
         super().__init__(f"{file}: {problems[0]}{more}")
 
     def problems_seen_from(self, source: Path | None) -> list[Problem]:
-        """The problems, naming their file if it is not the one that the user asked for."""
-        if self.file == source:
-            return list(self.problems)
-        return [replace(p, where=f"{self.file.name}, {p.where}") for p in self.problems]
+        return [p if self.file == source else p.within(self.file) for p in self.problems]

@@ -1,8 +1,9 @@
 """The profile: what a URDF cannot say about a robot."""
 
+import re
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from legkin_ros.model.profile_dh import DhTable
 from legkin_ros.model.profile_gait import GaitSettings
@@ -43,7 +44,7 @@ class Profile(Section):
     version: Literal[1]
     name: str | None = None
     urdf: str | None = None
-    xacro_args: dict[str, bool | int | float | str] = Field(default_factory=dict)
+    xacro_args: dict[str, str] = Field(default_factory=dict)
     dh: DhTable | None = None
     base: Literal["fixed", "floating"] | None = None
     up: Direction | None = None
@@ -65,6 +66,15 @@ class Profile(Section):
         if not isinstance(values, dict):
             return values
         return {k: v for k, v in values.items() if v is not None or k not in cls.model_fields}
+
+    @field_validator("xacro_args")
+    @classmethod
+    def _no_decimal_comma(cls, arguments: dict[str, str]) -> dict[str, str]:
+        """Xacro would evaluate 0,2 as a pair of numbers."""
+        for name, value in arguments.items():
+            if re.fullmatch(r"[-+]?\d+,\d+", value):
+                raise ValueError(f"write {name}: {value} with a decimal point")
+        return arguments
 
     @model_validator(mode="after")
     def _one_of_each(self) -> Self:

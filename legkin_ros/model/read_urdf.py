@@ -10,8 +10,8 @@ import numpy as np
 from lxml import etree
 from urdf_parser_py import urdf
 
-from legkin_ros.model.expand_xacro import expand_xacro, uses_xacro
-from legkin_ros.model.files import read_xml
+from legkin_ros.model.expand_xacro import MAX_ELEMENTS, expand_xacro, uses_xacro
+from legkin_ros.model.files import XmlError, read_xml
 from legkin_ros.model.packages import find_file
 from legkin_ros.model.parts import (
     Box,
@@ -29,7 +29,7 @@ from legkin_ros.model.problems import FileError, Problem
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array, frozen, transform
 from legkin_ros.model.tree import MAX_LINKS, assemble, without_root
-from legkin_ros.model.urdf_tags import at, misspelt, vet
+from legkin_ros.model.urdf_tags import at, lift_swallowed, misspelt, vet
 
 MAX_SHAPES = 10_000
 
@@ -37,11 +37,9 @@ Color = tuple[float, float, float, float]
 MeshFinder = Callable[[str], Path | None]
 
 
-def read_urdf(
-    path: Path, xacro_args: Mapping[str, bool | int | float | str], problems: list[Problem]
-) -> Robot | None:
+def read_urdf(path: Path, xacro_args: Mapping[str, str], problems: list[Problem]) -> Robot | None:
     """The bare tree, as much of it as is sound, or None. Faults are added to `problems`."""
-    root = _document(path, xacro_args)
+    root = _document(path, xacro_args, problems)
     palette = {m.get("name"): c for m in root.iter("material") if (c := _color(m))}
     find_mesh = cache(lambda name: find_file(name, path.parent, guess=True))
     links: list[Link] = []
@@ -68,20 +66,31 @@ def read_urdf(
             if element.get("type") == "floating":
                 floating.append(joints[-1])
     robot = assemble(root.get("name") or path.stem, links, joints, problems)
-    for joint in floating if robot else []:
-        assert robot
-        if [j.name for j in robot.joints.values() if j.parent == robot.root] == [joint.name]:
-            robot = without_root(robot)
-        else:
-            mend = "only the one joint from the world to the base may float"
-            problems.append(Problem("unsupported-joint", f"joint {joint.name!r}", "floats", mend))
+    for joint in floating:
+        robot = robot and _float(robot, joint, problems)
     return robot
 
 
-def _document(path: Path, xacro_args: Mapping[str, bool | int | float | str]) -> etree._Element:
-    root = read_xml(path)
-    if xacro_args or uses_xacro(root):
-        root = expand_xacro(path, xacro_args)
+def _float(robot: Robot, joint: Joint, problems: list[Problem]) -> Robot:
+    if [j.name for j in robot.joints.values() if j.parent == robot.root] == [joint.name]:
+        return without_root(robot)
+    mend = "only the one joint from the world to the base may float"
+    problems.append(Problem("unsupported-joint", f"joint {joint.name!r}", "floats", mend))
+    return robot
+
+
+def _document(path: Path, xacro_args: Mapping[str, str], problems: list[Problem]) -> etree._Element:
+    try:
+        root = read_xml(path)
+    except XmlError as error:
+        if error.remains is None or error.remains.tag != "robot" or uses_xacro(error.remains):
+            raise
+        root = error.remains
+        problems += error.problems
+        lift_swallowed(root)
+    else:
+        if xacro_args or uses_xacro(root):
+            root = expand_xacro(path, xacro_args)
     if namespace := root.nsmap.get(None):
         for element in root.iter(f"{{{namespace}}}*"):
             element.tag = etree.QName(element).localname
@@ -91,6 +100,7 @@ def _document(path: Path, xacro_args: Mapping[str, bool | int | float | str]) ->
     for what, found, limit in (
         ("links or joints", max(len(root.findall("link")), len(root.findall("joint"))), MAX_LINKS),
         ("shapes", len(root.findall("link/*/geometry")), MAX_SHAPES),
+        ("tags", sum(1 for _ in root.iter()), MAX_ELEMENTS),
     ):
         if found > limit:
             problem = Problem("too-large", "the file", f"has {found} {what}", f"{limit} at most")
@@ -202,12 +212,7 @@ def _motion(parsed: Any, part: str, problems: list[Problem]) -> dict[str, Any]:
             mend = "give its range, or make it fixed or continuous"
             problems.append(Problem("locked-joint", part, message, mend, fatal=False))
     if dynamics := parsed.dynamics:
-        if min(dynamics.damping, dynamics.friction) < 0:
-            problems.append(
-                Problem("bad-number", part, "has negative damping or friction", "use 0 or more")
-            )
-        else:
-            values |= {"damping": dynamics.damping, "friction": dynamics.friction}
+        values |= {"damping": dynamics.damping, "friction": dynamics.friction}
     if mimic := parsed.mimic:
         values["mimic"] = Mimic(mimic.joint, mimic.multiplier, mimic.offset)
     return values

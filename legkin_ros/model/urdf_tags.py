@@ -51,6 +51,7 @@ _NEEDED = {
     "visual": ("geometry",),
     "collision": ("geometry",),
 }
+_SIZES = ("size", "radius", "length", "damping", "friction")
 _REPEATABLE = ("visual", "collision")
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
@@ -87,6 +88,17 @@ def vet(element: etree._Element, part: str, problems: list[Problem]) -> bool:
             problems.append(Problem("bad-element", part, message, mend, fatal=False))
         usable &= len(element) == 1
     return usable
+
+
+def lift_swallowed(root: etree._Element) -> None:
+    """Move what a tag left open has swallowed up to where it belongs."""
+    holds = _CHILDREN | {"robot": ("link", "joint")}
+    for element in list(root.iterdescendants(etree.Element)):
+        if element.tag == "joint" and "type" not in element.attrib:
+            continue  # a transmission's
+        owners = (up for up in element.iterancestors() if element.tag in holds.get(up.tag, ()))
+        if (owner := next(owners, None)) is not None:
+            owner.append(element)
 
 
 def at(element: etree._Element) -> str:
@@ -131,8 +143,11 @@ def _numbers(
     if len(words) == count and all(
         _NUMBER.fullmatch(word) and math.fabs(float(word)) <= MAX_MAGNITUDE for word in words
     ):
-        return " ".join(words)
-    mend = "it needs a finite number" if count == 1 else f"it needs {count} finite numbers"
+        if name not in _SIZES or min(map(float, words)) >= 0:
+            return " ".join(words)
+        mend = "it cannot be negative"
+    else:
+        mend = "it needs a finite number" if count == 1 else f"it needs {count} finite numbers"
     if "," in text:
         mend += ", with a point for decimals and no commas"
     message = f"<{element.tag}>{at(element)} has {name}={text[:80]!r}"

@@ -1,6 +1,7 @@
 """YAML into a validated Section, with errors that give the line and the key."""
 
 import re
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -18,15 +19,22 @@ S = TypeVar("S", bound=Section)
 Key = tuple[str | int, ...]
 
 
-def parse_section(data: bytes, section: type[S], path: Path) -> S:
+def parse_section(data: bytes, section: type[S], path: Path, noted: list[Problem] | None) -> S:
     """Problems get the section's name as their code."""
     code = section.__name__.lower()
     lines: dict[Key, int] = {}
     try:
         node = yaml.compose(data, yaml.SafeLoader)
-        return section.model_validate({} if node is None else _plain(node, (), lines))
+        values = {} if node is None else _plain(node, (), lines)
+        return section.model_validate(values)
     except ValidationError as error:
         problems = [_explain(detail, section, lines, code) for detail in _causes(error)]
+        faulty = {detail["loc"][0] for detail in error.errors() if detail["loc"]}
+        if noted is not None and faulty:
+            with suppress(ValidationError):
+                rest = section.model_validate({k: values[k] for k in values.keys() - faulty})
+                noted += problems
+                return rest
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         where = f"line {mark.line + 1}" if mark else "the file"
@@ -77,12 +85,13 @@ def _scalar(text: str) -> Any:
         return int(text, 16)
     if re.fullmatch(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+)([eE][-+]?[0-9]+)?", text):
         return float(text)
-    return {"true": True, "false": False, "null": None, "~": None, "": None}.get(text.lower(), text)
+    # true and false stay text: pydantic makes them booleans where one is due, and never 1 or 0.
+    return None if text.lower() in ("", "~", "null") else text
 
 
 def _causes(error: ValidationError) -> list[ErrorDetails]:
     """Unknown keys first: a misspelt key also shows up as a missing one."""
-    return sorted(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
+    return sorted(error.errors()[:100], key=lambda detail: detail["type"] != "extra_forbidden")
 
 
 def _explain(

@@ -1,0 +1,33 @@
+"""legkin init"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from legkin_ros.cli.common import JsonOption, RobotArgument, report
+
+
+def init(
+    robot: RobotArgument,
+    profile: Annotated[Path, typer.Argument(metavar="PROFILE.yaml", help="The file to write.")],
+    force: Annotated[bool, typer.Option("--force", help="Overwrite it if it exists.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a commented profile to edit, with all that is worked out from the robot.
+
+    Example: legkin init my_robot.urdf my_robot.yaml
+    """
+    from legkin_ros.derive.load import load
+    from legkin_ros.derive.starter import write_profile
+
+    model = load(robot)
+    write_profile(model, profile.expanduser(), overwrite=force)
+    base = "floating" if model.floating else "fixed"
+    result = {"profile": str(profile), "base": base, "tips": model.tips, "home": dict(model.home)}
+    text = (
+        f"wrote {profile}: {len(model.joint_names)} joints, {base} base, "
+        f"tips {', '.join(model.tips) or 'none'}\n"
+        "Edit it, then try it with `legkin check`."
+    )
+    report(result, text, as_json)
