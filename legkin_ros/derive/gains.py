@@ -58,12 +58,13 @@ def _derived(robot: Robot) -> tuple[Array, Array, Array]:
         kp[joints] = LEG_STIFFNESS * robot.mass * GRAVITY / len(robot.legs) * length
         kd[joints] = kp[joints] * LEG_DAMPING * np.sqrt(length / GRAVITY)
     # A sampled damper overshoots on the least inertia that its joint can meet, which is with the
-    # other joints free and, in an arm, lined up with it.
+    # other joints free and, in an arm, lined up with it. Legs work near their home pose.
     zero = inertia_and_weight(robot, np.clip(0.0, robot.lower, robot.upper))
     floor = np.diag(1e-6 * heaviest + 1e-12)
-    mobility = np.max([np.diag(np.linalg.inv(m + floor)) for m, _ in [zero, *samples]], axis=0)
+    mobilities = np.array([np.diag(np.linalg.inv(m + floor)) for m, _ in [*samples, zero]])
+    mobility = mobilities.max(axis=0)
     for alike in zip(*(map(robot.index, leg.joints) for leg in robot.legs), strict=True):
-        mobility[list(alike)] = mobility[list(alike)].max()  # or it would limp
+        mobility[list(alike)] = mobilities[0, list(alike)].max()  # the same on each, or it limps
     kd = np.minimum(kd, 0.8 / (mobility * LOOP_PERIOD))
     kp = np.minimum(kp, (kd + drag) / (5 * LOOP_PERIOD))
     known = (heaviest > 0) & (kp > 0)

@@ -22,9 +22,12 @@ from legkin_ros.model.yaml_sections import parse_section
 MAX_XML_BYTES = 16_000_000
 MAX_XML_TAGS = 500_000
 MAX_YAML_BYTES = 250_000
-MAX_TABLE_BYTES = 4_000_000
+MAX_TABLE_BYTES = 32_000_000
+MAX_TABLE_ROWS = 300_000
 
 S = TypeVar("S", bound=Section)
+
+_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 
 # ROS's own parser lets these pass, so files have them.
 _HARMLESS = ("NS_ERR_UNDEFINED_NAMESPACE", "ERR_HYPHEN_IN_COMMENT", "WAR_NS_URI")
@@ -130,29 +133,23 @@ def read_table(
     required = [name for name in names if name not in optional]
     try:
         delimiter, header, lines = _find_header(path, content, required)
-        places = _places(path, header, names)
-        rows = []
-        for line, cells in lines:
-            where = f"{path}: line {line}"
-            if any(cells[len(header) :]):
-                raise LegkinError(
-                    f"{where} has more cells than the header; "
-                    "with commas between cells, write decimals with a point"
-                )
-            values: dict[str, Any] = {}
-            for name, place in places.items():
-                cell = cells[place] if place < len(cells) else ""
-                if cell:
-                    at = f"{where}, column {name!r}"
-                    values[name] = cell if name in text else _number(cell, delimiter, at)
-                elif name in required:
-                    raise LegkinError(f"{where} has nothing in column {name!r}; fill it in")
-            rows.append(Row(line, values))
+        rows = list(_rows(path, header, lines, names, required))
     except csv.Error as error:
         raise LegkinError(f"{path}: not a CSV file: {error}") from None
     if not rows:
         raise LegkinError(f"{path}: no rows below the header; add the measurements")
-    return rows
+    cells = [cell for _, row in rows for name, cell in row.items() if name not in text]
+    decimal = _decimal_marks(cells, delimiter)
+    for line, row in rows:
+        for name in row.keys() - text:
+            try:
+                row[name] = _number(row[name], decimal)
+            except ValueError:
+                raise LegkinError(
+                    f"{path}: line {line}, column {name!r}: {row[name][:40]!r} is not a plain "
+                    "number; write it like 1234.5, with no unit or thousands separator"
+                ) from None
+    return [Row(line, row) for line, row in rows]
 
 
 Lines = Iterator[tuple[int, list[str]]]
@@ -204,19 +201,39 @@ def _places(path: Path, header: list[str], names: list[str]) -> dict[str, int]:
     return places
 
 
-def _number(cell: str, delimiter: str, where: str) -> float:
-    spelt = cell.replace("−", "-")
-    if delimiter == ";" or not re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", spelt):
-        spelt = spelt.replace(",", ".")
-    try:
-        value = float(spelt)
-    except ValueError:
-        value = math.nan
+def _rows(
+    path: Path, header: list[str], lines: Lines, names: list[str], required: list[str]
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    places = _places(path, header, names)
+    for line, cells in lines:
+        if line > MAX_TABLE_ROWS:
+            raise LegkinError(f"{path}: is over the limit of {MAX_TABLE_ROWS} lines")
+        if any(cells[len(header) :]):
+            raise LegkinError(
+                f"{path}: line {line} has more cells than the header; "
+                "with commas between cells, write decimals with a point"
+            )
+        row = {name: cells[i] for name, i in places.items() if i < len(cells) and cells[i]}
+        for name in required:
+            if name not in row:
+                raise LegkinError(f"{path}: line {line} has nothing in column {name!r}; fill it in")
+        yield line, row
+
+
+def _decimal_marks(cells: list[str], delimiter: str) -> str:
+    """Which marks are decimal in a cell like 1,234, going by the cells that leave no doubt."""
+    plain = "".join(cell for cell in cells if not _THOUSANDS.fullmatch(cell))
+    if "," in plain:
+        return "" if "." in plain else ","
+    return ".," if delimiter == ";" and "." not in plain else "."
+
+
+def _number(cell: str, decimal: str) -> float:
+    if "_" in cell or (_THOUSANDS.fullmatch(cell) and cell[-4] not in decimal):
+        raise ValueError(cell)
+    value = float(cell.replace("−", "-").replace(",", "."))
     if not math.isfinite(value):
-        raise LegkinError(
-            f"{where}: {cell[:40]!r} is not a plain number; "
-            "write it like 1234.5, with no unit or thousands separator"
-        )
+        raise ValueError(cell)
     return value
 
 

@@ -94,6 +94,7 @@ def _document(path: Path, xacro_args: Mapping[str, str], problems: list[Problem]
     if namespace := root.nsmap.get(None):
         for element in root.iter(f"{{{namespace}}}*"):
             element.tag = etree.QName(element).localname
+        etree.cleanup_namespaces(root)
     if root.tag != "robot":
         message = f"starts with <{root.tag}>"
         raise FileError(path, Problem("bad-element", "the file", message, "a URDF has <robot>"))

@@ -1,0 +1,50 @@
+import pytest
+
+import legkin_ros as lk
+from support.models import ARM, extended, joint, standing, walker, write
+
+
+def test_a_missing_foot_link_is_taken_from_the_calfs_shape(tmp_path, caplog):
+    robot = lk.load(write(tmp_path / "w.urdf", walker(seed=1, feet=False)))
+    assert robot.legs[0].foot_radius == pytest.approx(0.02, abs=1e-5)
+    assert standing(robot)["calf1_tip"] == pytest.approx([0.2, 0.11, 0.02], abs=1e-5)
+    assert "has no foot link" in caplog.text
+
+
+def test_the_profile_gives_the_feet_as_offsets(tmp_path, caplog):
+    write(tmp_path / "w.urdf", walker(feet=False))
+    tips = ", ".join(f"{{link: calf{n}, offset: [0, 0, -0.24], name: toe{n}}}" for n in range(4))
+    robot = lk.load(write(tmp_path / "w.yaml", f"version: 1\nurdf: w.urdf\ntips: [{tips}]"))
+    assert [leg.tip for leg in robot.legs] == ["toe1", "toe0", "toe3", "toe2"]
+    assert robot.joints["toe0_joint"].origin[:3, 3].tolist() == [0, 0, -0.24]
+    assert robot.floating
+    assert not caplog.text
+
+
+def test_naming_one_tip_leaves_the_legs(tmp_path):
+    write(tmp_path / "w.urdf", walker())
+    robot = lk.load(write(tmp_path / "w.yaml", "version: 1\nurdf: w.urdf\ntips: [foot2]"))
+    assert (robot.tips, len(robot.legs)) == (("foot2",), 4)
+
+
+def test_an_arm_on_the_back_and_a_linkage_are_no_legs(tmp_path):
+    parts = '<link name="a0"/><link name="a1"/><link name="a2"/><link name="rod"/>'
+    for parent, child in ("trunk", "a0"), ("a0", "a1"), ("a1", "a2"):
+        parts += joint(f"to_{child}", "continuous", parent, child, '<origin xyz="0 0 0.05"/>')
+    parts += joint("to_rod", "continuous", "thigh0", "rod", '<mimic joint="to_calf0"/>')
+    robot = lk.load(write(tmp_path / "w.urdf", extended(walker(), parts)))
+    assert robot.tips == ("foot0", "foot1", "foot2", "foot3", "a2")
+    assert [leg.tip for leg in robot.legs] == ["foot1", "foot0", "foot3", "foot2"]
+
+
+def test_the_base_type(tmp_path):
+    def floats(text, **options):
+        return lk.load(write(tmp_path / "w.urdf", text), **options).floating
+
+    hung = extended(walker(), joint("rope", "fixed", "world", "trunk"))
+    assert floats(walker())
+    assert floats(hung, base="floating")
+    assert not floats(hung)
+    assert not floats(walker(), base="fixed")
+    assert not floats(walker(xs=(0.2,)))
+    assert not floats(ARM)
