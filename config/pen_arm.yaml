@@ -20,3 +20,10 @@ servos:
 paper:  # in the base frame
   center: [0.32, 0.10]
   size: [0.20, 0.20]
+
+hardware:  # hobby servos behind an Arduino, with no feedback: it is taken to start at home
+  buses:
+    arm: {protocol: text, port: /dev/ttyACM0}
+  joints:  # joint position = zero + sign * servo angle / gear; `legkin calibrate joints` finds both
+    shoulder: {bus: arm, id: 1, sign: 1, zero: 0.0}
+    elbow: {bus: arm, id: 2, sign: 1, zero: 0.0}

@@ -36,6 +36,9 @@ class Decoder(Generic[Frame]):
         self._held = b""
         self.skipped = 0  # bytes that belonged to no frame
 
+    def clear(self) -> None:
+        self._held, self.skipped = b"", 0
+
     def feed(self, data: bytes) -> list[Frame]:
         return self._scan(self._held + data, more_to_come=True)
 

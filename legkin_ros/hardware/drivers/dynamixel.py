@@ -1,0 +1,66 @@
+"""The X series' side of the register driver: its checks, its speed limit and its watchdog."""
+
+from legkin_ros.hardware.layout import Channel
+from legkin_ros.hardware.protocols import dynamixel as dxl
+from legkin_ros.hardware.protocols.registers import Register
+
+_WATCHDOG_FIRMWARE = 38
+_MAX_PROFILE_SPEED = 32767
+
+
+class DynamixelSeries:
+    dialect = dxl.DIALECT
+    torque = dxl.TORQUE
+    goal = dxl.GOAL
+    damping: int | None = None
+    motion = dxl.SPEED.through(dxl.POSITION)
+    health = dxl.TORQUE.through(dxl.TEMPERATURE)
+    setup = dxl.MODEL.through(dxl.MIN_POSITION)
+
+    def __init__(self, watchdog: float) -> None:
+        self._watchdog = round(watchdog / dxl.WATCHDOG_UNIT)
+
+    def movement(self, motion: bytes, health: bytes) -> tuple[int, float]:
+        speed = int.from_bytes(motion[:4], "little", signed=True)
+        return int.from_bytes(motion[4:], "little", signed=True), speed * dxl.SPEED_UNIT
+
+    def temperature(self, health: bytes) -> int:
+        return dxl.TEMPERATURE.within(self.health, health)
+
+    def complaint(self, error: int, health: bytes) -> str:
+        if not error & dxl.ALERT:
+            return f"error {error}"
+        flags = dxl.HARDWARE_ERROR.within(self.health, health)
+        names = [name for bit, name in dxl.HARDWARE_ERRORS.items() if flags & bit]
+        return f"{', '.join(names) or 'a hardware error'}, which only a power cycle clears"
+
+    def lapse(self, channel: Channel, health: bytes) -> str:
+        watchdog = dxl.WATCHDOG.within(self.health, health)
+        if watchdog == dxl.WATCHDOG_TRIPPED:
+            return "that its bus watchdog tripped: the host was silent for too long"
+        if watchdog != self._watchdog or not dxl.TORQUE.within(self.health, health):
+            return "that its torque went off, as after a brown-out"
+        return ""
+
+    def objection(self, setup: bytes) -> str:
+        if (mode := dxl.MODE.within(self.setup, setup)) != dxl.POSITION_MODE:
+            return f"is in operating mode {mode}; set register 11 to 3, position control"
+        if dxl.DRIVE_MODE.within(self.setup, setup) & dxl.PROFILE_BY_TIME:
+            return "has a time-based profile; clear bit 2 of register 10"
+        if (firmware := dxl.FIRMWARE.within(self.setup, setup)) < _WATCHDOG_FIRMWARE:
+            return f"has firmware {firmware}; the bus watchdog needs {_WATCHDOG_FIRMWARE} or later"
+        return ""
+
+    def travel(self, setup: bytes) -> tuple[int, int]:
+        return dxl.MIN_POSITION.within(self.setup, setup), dxl.MAX_POSITION.within(
+            self.setup, setup
+        )
+
+    def settings(self, channel: Channel, health: bytes) -> list[tuple[Register, int]]:
+        speed = int(channel.max_speed * abs(channel.ratio) / dxl.SPEED_UNIT)
+        return [
+            (dxl.WATCHDOG, 0),  # clears a trip, during which goals are refused
+            (dxl.PROFILE_ACCELERATION, 0),
+            (dxl.PROFILE_SPEED, min(max(speed, 1), _MAX_PROFILE_SPEED)),
+            (dxl.WATCHDOG, self._watchdog),
+        ]

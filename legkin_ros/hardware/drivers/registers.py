@@ -1,0 +1,225 @@
+"""Drives position servos through their registers, with sync read and write."""
+
+import itertools
+import math
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import replace
+from typing import Protocol
+
+from legkin_ros.errors import JobError
+from legkin_ros.hardware.drivers.driver import Reading
+from legkin_ros.hardware.exchange import Answer, Request, Talk
+from legkin_ros.hardware.layout import Channel
+from legkin_ros.hardware.protocols.framing import Decoder
+from legkin_ros.hardware.protocols.registers import CENTRE, TURN, Dialect, Register, Status
+from legkin_ros.model.profile_hardware import StopMode
+
+_SCALE = TURN / math.tau
+_TRIES = 3  # of a write: a sync write draws no reply
+
+
+class Series(Protocol):
+    """What differs from one maker's servos to another's. `data` is the block just named."""
+
+    dialect: Dialect
+    torque: Register
+    goal: Register
+    damping: int | None  # the value of `torque` that damps, if there is one
+    motion: Register  # read from every servo in every cycle
+    health: Register  # read from one servo in each cycle
+    setup: Register  # read before switching on
+
+    def movement(self, motion: bytes, health: bytes) -> tuple[int, float]:
+        """The position in counts, and the speed in rad/s."""
+
+    def temperature(self, health: bytes) -> int: ...
+
+    def complaint(self, error: int, health: bytes) -> str:
+        """What a reply's error byte says is wrong with the servo."""
+
+    def lapse(self, channel: Channel, health: bytes) -> str:
+        """Why a servo that was switched on no longer follows its goals."""
+
+    def objection(self, setup: bytes) -> str:
+        """Why a servo set up like this must not be switched on."""
+
+    def travel(self, setup: bytes) -> tuple[int, int]:
+        """The lowest and highest goal that the servo takes."""
+
+    def settings(self, channel: Channel, health: bytes) -> Sequence[tuple[Register, int]]:
+        """What to write, in order, before switching on. The same registers for every servo."""
+
+
+class RegisterDriver:
+    def __init__(self, channels: Sequence[Channel], series: Series, port: str) -> None:
+        self.readings = [Reading(channel) for channel in channels]
+        self.servos = [replace(channel.servo, input="black_box") for channel in channels]
+        self._series, self._dialect, self._port = series, series.dialect, port
+        self._by_id = {reading.channel.id: reading for reading in self.readings}
+        self._ids = tuple(self._by_id)
+        self._limits = {c.id: c.count_limits(_SCALE, CENTRE - 1) for c in channels}
+        self._health: dict[int, bytes] = {}
+        self._rota = itertools.cycle(self._ids)
+        self._poll = self._reading(series.motion, self._ids)
+        self._stop: StopMode | None = "limp"  # None while enabled
+
+    def decoder(self) -> Decoder[Status]:
+        return self._dialect.statuses()
+
+    def greeting(self) -> bytes:
+        # An arm that was told to hold should not drop because its cable was plugged back in.
+        return self._torque(0) if self._stop == "limp" else self._poll.data
+
+    def sense(self) -> Talk:
+        series = self._series
+        if self._stop in ("limp", "damp"):
+            yield Request(self._slacken())
+        heard = yield from self._gather(self._poll, series.motion)
+        turn = next(self._rota)
+        for id, reading in self._by_id.items():
+            if id not in heard:
+                reading.missed += 1
+                continue
+            answer = heard[id]
+            status = answer.frames[id]
+            if id == turn or id not in self._health or (status.error and not reading.error):
+                yield from self._examine(reading)
+            if health := self._health.get(id):
+                count, speed = series.movement(status.params, health)
+                channel = reading.channel
+                position = channel.position((count - CENTRE) / _SCALE)
+                reading.update(position, speed / channel.ratio, answer)
+                if status.error:
+                    reading.error = series.complaint(status.error, health)
+                elif self._stop or id != turn:
+                    reading.error = ""
+                else:
+                    reading.error = series.lapse(channel, health)
+            else:
+                reading.missed += 1
+
+    def inspect(self) -> Talk:
+        series = self._series
+        setups = yield from self._fetch(series.setup)
+        self._health = yield from self._fetch(series.health)
+        for id, setup in setups.items():
+            low, high = (CENTRE + limit for limit in self._limits[id])
+            least, most = series.travel(setup)
+            if objection := series.objection(setup):
+                raise self._refusal(id, objection)
+            if low < least or high > most:
+                raise self._refusal(
+                    id,
+                    f"takes goals from {least} to {most} only, but the joint's limits are counts "
+                    f"{low} to {high}; widen the one or narrow the other",
+                )
+
+    def arm(self, position: Sequence[float]) -> Talk:
+        series = self._series
+        settings = [series.settings(r.channel, self._health[id]) for id, r in self._by_id.items()]
+        for step in zip(*settings, strict=True):
+            values = {id: value for id, (_, value) in zip(self._ids, step, strict=True)}
+            yield from self._set(step[0][0], values)
+        # The goal first, and checked: a servo moved by hand would snap back to its old one.
+        yield from self._set(series.goal, self._goals(position))
+        yield from self._set(series.torque, dict.fromkeys(self._ids, 1))
+        self._health = yield from self._fetch(series.health)
+        self._stop = None
+
+    def drive(
+        self, position: Sequence[float], speed: Sequence[float], effort: Sequence[float]
+    ) -> Talk:
+        yield Request(self._aim(position))
+
+    def halt(self, mode: StopMode, position: Sequence[float]) -> Talk:
+        # Not a generator itself: the mode must change even if the port is closed just now.
+        self._stop = mode
+        frame = self._aim(position) if mode == "hold" else self._slacken()
+        return (Request(frame) for _ in range(_TRIES))
+
+    def _slacken(self) -> bytes:
+        if self._stop == "limp":
+            return self._torque(0)
+        if self._series.damping is not None:
+            return self._torque(self._series.damping)
+        # A goal that trails the joint by one cycle resists motion, and nothing else.
+        seen = {r.channel.index: math.nan if r.missed else r.position for r in self.readings}
+        return self._aim(seen)
+
+    def _aim(self, position: Sequence[float] | Mapping[int, float]) -> bytes:
+        goals = self._goals(position)
+        return self._dialect.sync_write(self._series.goal, goals) if goals else b""
+
+    def _torque(self, value: int) -> bytes:
+        return self._dialect.sync_write(self._series.torque, dict.fromkeys(self._ids, value))
+
+    def _goals(self, position: Sequence[float] | Mapping[int, float]) -> dict[int, int]:
+        goals = {}
+        for id, reading in self._by_id.items():
+            channel = reading.channel
+            where = position[channel.index]
+            if not math.isnan(where):
+                count = round(channel.angle(where) * _SCALE)
+                low, high = self._limits[id]
+                if not low <= count <= high:
+                    # Rounding must not carry a goal over a limit, but a joint that was switched
+                    # on beyond one is held where it is.
+                    if not channel.lower <= where <= channel.upper:
+                        low, high = -CENTRE, CENTRE - 1
+                    count = min(max(count, low), high)
+                goals[id] = CENTRE + count
+        return goals
+
+    def _reading(self, block: Register, ids: Sequence[int]) -> Request:
+        # A sync read even of one servo: its echo, unlike a plain read's, can pass for no reply.
+        size = block.size + self._dialect.status_overhead
+        return Request(self._dialect.sync_read(block, ids), ids, size, block.size)
+
+    def _gather(
+        self, request: Request, block: Register
+    ) -> Generator[Request, Answer, dict[int, Answer]]:
+        """Each servo's reply. A silent one silences all after it, so those are asked singly."""
+        answer = yield request
+        heard = dict.fromkeys(answer.frames, answer)
+        for place, id in enumerate([id for id in self._ids if id not in heard]):
+            if place == 0:
+                self._by_id[id].lose(answer)
+            answer = yield self._reading(block, (id,))
+            if answer.frames:
+                heard[id] = answer
+            else:
+                self._by_id[id].lose(answer)
+        return heard
+
+    def _examine(self, reading: Reading) -> Talk:
+        id = reading.channel.id
+        answer = yield self._reading(self._series.health, (id,))
+        if answer.frames:
+            self._health[id] = answer.frames[id].params
+            reading.temperature = self._series.temperature(self._health[id])
+        else:
+            reading.lose(answer)
+
+    def _fetch(self, block: Register) -> Generator[Request, Answer, dict[int, bytes]]:
+        data: dict[int, bytes] = {}
+        for _ in range(_TRIES):
+            heard = yield from self._gather(self._reading(block, self._ids), block)
+            data |= {id: answer.frames[id].params for id, answer in heard.items()}
+            if len(data) == len(self._ids):
+                return data
+        silent = next(id for id in self._ids if id not in data)
+        raise self._refusal(silent, f"did not answer a read of register {block.address}")
+
+    def _set(self, register: Register, values: Mapping[int, int]) -> Talk:
+        for _ in range(_TRIES):
+            yield Request(self._dialect.sync_write(register, values))
+            found = yield from self._fetch(register)
+            wrong = [id for id in values if register.within(register, found[id]) != values[id]]
+            if not wrong:
+                return
+        raise self._refusal(
+            wrong[0], f"does not take {values[wrong[0]]} in register {register.address}"
+        )
+
+    def _refusal(self, id: int, why: str) -> JobError:
+        return JobError(f"{self._port}: ID {id} ({self._by_id[id].channel.name}) {why}")

@@ -1,0 +1,54 @@
+"""Drives hobby servos through a microcontroller. Nothing comes back, so readings repeat goals."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from legkin_ros.hardware.drivers.driver import Reading
+from legkin_ros.hardware.exchange import Request, Talk
+from legkin_ros.hardware.layout import Channel
+from legkin_ros.hardware.protocols import text
+from legkin_ros.model.profile_hardware import StopMode
+
+_SCALE = 100 * 180 / math.pi  # hundredths of a degree in a rad
+
+
+class TextDriver:
+    def __init__(self, channels: Sequence[Channel]) -> None:
+        self.readings = [Reading(channel) for channel in channels]
+        self.servos = [replace(channel.servo, input="black_box") for channel in channels]
+        self._limits = [c.count_limits(_SCALE, int(100 * text.MAX_DEGREES)) for c in channels]
+        self._goals = [channel.rest for channel in channels]
+
+    def decoder(self) -> None:
+        return None
+
+    def greeting(self) -> bytes:
+        return b""
+
+    def sense(self) -> Talk:
+        answer = yield Request(b"")  # sends nothing, but notices an unplugged board
+        for reading, goal in zip(self.readings, self._goals, strict=True):
+            elapsed = answer.time - reading.time
+            speed = (goal - reading.position) / elapsed if 0 < elapsed < math.inf else 0.0
+            reading.update(goal, speed, answer)
+
+    def inspect(self) -> Talk:
+        yield from ()
+
+    def arm(self, position: Sequence[float]) -> Talk:
+        return self.drive(position, (), ())
+
+    def drive(
+        self, position: Sequence[float], speed: Sequence[float], effort: Sequence[float]
+    ) -> Talk:
+        goals = [position[reading.channel.index] for reading in self.readings]
+        degrees = [
+            min(max(round(reading.channel.angle(goal) * _SCALE), low), high) / 100
+            for reading, goal, (low, high) in zip(self.readings, goals, self._limits, strict=True)
+        ]
+        yield Request(text.encode(degrees))
+        self._goals = goals
+
+    def halt(self, mode: StopMode, position: Sequence[float]) -> Talk:
+        yield from ()  # the board holds its last line

@@ -1,0 +1,151 @@
+"""Requests and replies on several half-duplex buses at once, in one thread.
+
+A driver speaks as a generator, a Talk: it yields a Request and is sent the Answer. While one bus
+waits for its reply, the others go on.
+"""
+
+import math
+import select
+from collections.abc import Callable, Generator, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from legkin_ros.control.clock import Clock
+from legkin_ros.hardware.port import Port, PortError
+from legkin_ros.hardware.protocols.framing import Decoder
+
+# Once a whole reply's worth of bytes has come out garbled, little more is likely to follow.
+_GRACE = 0.002  # s
+
+
+class Request(NamedTuple):
+    data: bytes
+    ids: Sequence[int] = ()  # who should reply
+    reply_size: int = 0  # bytes on the wire, for each
+    params_size: int | None = None  # a reply with another amount of data answers something else
+
+
+class Answer(NamedTuple):
+    frames: dict[int, Any]  # by ID; those that did not come in time are left out
+    garbled: bool
+    time: float
+    latency: float
+
+
+Talk = Generator[Request, Answer, None]
+# Given descriptors and a time-out in seconds: those that are readable, or none once it has passed.
+Wait = Callable[[list[int], float], list[int]]
+
+
+def wait_readable(fds: list[int], timeout: float) -> list[int]:
+    return select.select(fds, [], [], timeout)[0]
+
+
+class Link:
+    """One port, and the request that is under way on it."""
+
+    def __init__(self, port: Port, decoder: Decoder[Any] | None, timeout: float) -> None:
+        self.port = port
+        self.error = ""  # why the port is closed
+        self.echoes = False
+        self.deadline = 0.0
+        self._decoder = decoder
+        self._timeout = timeout
+        self._request = Request(b"")
+        self._frames: dict[int, Any] = {}
+        self._started = 0.0
+        self._echo_left = self._received = 0
+
+    def open(self, greeting: bytes, clock: Clock, wait: Wait) -> None:
+        """Open the port, and learn from `greeting` whether the adapter echoes what it sends.
+
+        This is settled once because a Feetech request can be, byte for byte, a valid reply.
+        """
+        self.port.open()
+        heard = b""
+        if greeting:
+            self.port.send(greeting * 2)  # twice, so that one damaged byte decides nothing
+            deadline = clock.now() + self._timeout + self._wire_time(2 * len(greeting))
+            while (left := deadline - clock.now()) > 0 and wait([self.port.fd], left):
+                heard += self.port.receive()
+        self.echoes = bool(greeting) and greeting in heard
+        self.error = ""
+
+    def ask(self, request: Request, now: float) -> bool:
+        """Send a request. True if there is anything to wait for."""
+        self.port.send(request.data)
+        self._request, self._frames, self._started, self._received = request, {}, now, 0
+        self._echo_left = len(request.data) if self.echoes else 0
+        if self._decoder:
+            self._decoder.clear()
+        size = len(request.data) + request.reply_size * len(request.ids)
+        self.deadline = now + self._timeout + self._wire_time(size)
+        return bool(request.ids or self._echo_left)
+
+    def listen(self, now: float) -> bool:
+        """Take in what has arrived. True once everything expected has."""
+        data = self.port.receive()
+        if self._echo_left:
+            data, self._echo_left = data[self._echo_left :], max(0, self._echo_left - len(data))
+        request = self._request
+        if self._decoder:
+            self._received += len(data)
+            self._keep(self._decoder.feed(data))
+            if self._decoder.skipped and self._received >= request.reply_size * len(request.ids):
+                self.deadline = min(self.deadline, now + _GRACE)
+        return len(self._frames) == len(request.ids) and not self._echo_left
+
+    def answer(self, now: float) -> Answer:
+        garbled = False
+        if self._decoder and len(self._frames) < len(self._request.ids):
+            self._keep(self._decoder.finish())
+            garbled = self._decoder.skipped > 0
+        return Answer(self._frames, garbled, now, now - self._started)
+
+    def _keep(self, frames: Iterable[Any]) -> None:
+        _, ids, _, size = self._request
+        for frame in frames:
+            if frame.id in ids and (size is None or len(frame.params) == size):
+                self._frames[frame.id] = frame
+
+    def _wire_time(self, size: int) -> float:
+        return 10 * size / self.port.baud
+
+
+def converse(talks: Iterable[tuple[Link, Talk]], clock: Clock, wait: Wait) -> None:
+    """Run each talk to its end. One whose port fails is dropped, and its link keeps the reason."""
+    waiting: dict[int, tuple[Link, Talk]] = {}
+    for link, talk in talks:
+        if link.port.is_open and _advance(link, talk, None, clock):
+            waiting[link.port.fd] = link, talk
+    while waiting:
+        first = min([link.deadline for link, _ in waiting.values()])
+        before = clock.now()
+        ready = wait(list(waiting), max(0.0, first - before))
+        now = clock.now()
+        # Bytes that came while this process was held up are read before a reply is called late.
+        overdue = before if ready else first
+        for fd, (link, talk) in list(waiting.items()):
+            try:
+                done = fd in ready and link.listen(now)
+            except PortError as error:
+                link.error = str(error)
+                del waiting[fd]
+                continue
+            if not done and link.deadline > overdue:
+                continue
+            if not _advance(link, talk, link.answer(now), clock):
+                del waiting[fd]
+
+
+def _advance(link: Link, talk: Talk, answer: Answer | None, clock: Clock) -> bool:
+    """Go on to the next request that needs waiting for. False if the talk is over."""
+    try:
+        request = next(talk) if answer is None else talk.send(answer)
+        while not link.ask(request, now := clock.now()):
+            request = talk.send(Answer({}, False, now, math.nan))
+    except StopIteration:
+        return False
+    except PortError as error:
+        link.error = str(error)
+        return False
+    return True

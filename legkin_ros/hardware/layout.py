@@ -1,0 +1,194 @@
+"""The servo table worked out for use: which servo on which port drives each joint, and how."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from legkin_ros.errors import LegkinError, UnknownNameError
+from legkin_ros.model.calibration import Calibration
+from legkin_ros.model.parts import Joint, Servo
+from legkin_ros.model.profile_hardware import (
+    FAMILIES,
+    BusSettings,
+    Family,
+    Hardware,
+    ProtocolName,
+    ServoEntry,
+)
+from legkin_ros.model.robot import Robot
+
+# What `with_protocol` gives a joint: its servo's angle from the centre to either limit.
+_SLIDE_SWING = math.pi / 2
+_WIDEST_SWING = math.pi - 0.01
+
+
+@dataclass(frozen=True, slots=True)
+class Channel:
+    """One joint and its servo. Limits and positions are the joint's."""
+
+    index: int  # in `Robot.joint_names`
+    name: str
+    id: int
+    zero: float
+    ratio: float  # sign · gear: the servo's angle for one unit of the joint's position
+    unit: float  # of the joint's position, for each rad of a threshold: 1 unless it slides
+    lower: float
+    upper: float
+    max_speed: float
+    max_effort: float
+    rest: float
+    servo: Servo
+
+    def angle(self, position: float) -> float:
+        return self.ratio * (position - self.zero)
+
+    def position(self, angle: float) -> float:
+        return self.zero + angle / self.ratio
+
+    def count_limits(self, scale: float, largest: int) -> tuple[int, int]:
+        """The lowest and highest count from the servo's zero that are within the joint's limits."""
+        low, high = sorted(self.angle(limit) * scale for limit in (self.lower, self.upper))
+        return math.ceil(max(low, -largest)), math.floor(min(high, largest))
+
+
+@dataclass(frozen=True)
+class BusLayout:
+    name: str
+    protocol: ProtocolName
+    port: str
+    baud: int
+    channels: tuple[Channel, ...]
+
+    @property
+    def family(self) -> Family:
+        return FAMILIES[self.protocol]
+
+
+def hardware_of(robot: Robot) -> Hardware:
+    """The profile's hardware section, with the calibrated signs and zeros in it."""
+    hardware = robot.profile.hardware
+    if hardware is None:
+        raise LegkinError(
+            f"{robot.source or robot.name} has no `hardware:` section to say which servo drives "
+            f"which joint; add one, or try it emulated with a protocol: {', '.join(FAMILIES)}"
+        )
+    joints = dict(hardware.joints)
+    for name, found in robot.calibration.joints.items():
+        if name in joints:
+            measured = found.model_dump(include={"sign", "zero"}, exclude_none=True)
+            joints[name] = joints[name].model_copy(update=measured)
+    return hardware.model_copy(update={"joints": joints})
+
+
+def lay_out(robot: Robot, ports: Sequence[str] = ()) -> tuple[BusLayout, ...]:
+    """Each bus with its servos. `ports` replace the profile's: in its order, or as BUS=PORT.
+
+    Raises:
+        LegkinError: if the table does not fit the robot.
+    """
+    hardware = hardware_of(robot)
+    if problems := hardware.problems(robot.actuated):
+        more = f" (and {len(problems) - 1} more: see `legkin check`)" if problems[1:] else ""
+        raise LegkinError(f"{robot.source or robot.name}: {problems[0][1]}{more}")
+    paths = _paths(hardware, ports)
+    channels = [_channel(robot, hardware, joint) for joint in robot.actuated]
+    channels.sort(key=lambda channel: channel.id)
+    return tuple(
+        BusLayout(
+            name,
+            bus.protocol,
+            paths[name],
+            bus.baud or FAMILIES[bus.protocol].baud,
+            tuple(c for c in channels if hardware.joints[c.name].bus == name),
+        )
+        for name, bus in hardware.buses.items()
+    )
+
+
+def with_hardware(robot: Robot, **changes: object) -> Robot:
+    """The robot with these keys of its hardware section changed."""
+    present = robot.profile.hardware or Hardware(buses={}, joints={})
+    hardware = Hardware.model_validate({**dict(present), **changes})
+    return replace(robot, profile=robot.profile.model_copy(update={"hardware": hardware}))
+
+
+def with_protocol(robot: Robot, protocol: str | None) -> Robot:
+    """The robot on servos of another kind: numbered from 1, each centred on its joint's range.
+
+    A joint that turns further than such a servo can is limited to one turn about home. With no
+    protocol, the robot is returned as it is.
+    """
+    if not protocol:
+        return robot
+    if protocol not in FAMILIES:
+        raise UnknownNameError("protocol", protocol, "legkin_ros", FAMILIES)
+    family = FAMILIES[protocol]
+    each = min(family.most, family.ids[-1])
+    buses, entries, joints = {}, {}, dict(robot.joints)
+    for index, joint in enumerate(robot.actuated):
+        number, place = divmod(index, each)
+        bus = f"bus{number + 1}"
+        buses[bus] = BusSettings(protocol=protocol, port=f"/dev/ttyUSB{number}")
+        home = float(robot.home_q[index])
+        if joint.type != "prismatic" and math.isfinite(family.reach):
+            joint = joints[joint.name] = _within_a_turn(joint, home)
+        travel = joint.upper - joint.lower
+        zero = joint.lower + travel / 2 if math.isfinite(travel) else home
+        gear = None
+        if joint.type == "prismatic":
+            gear = family.gear * 2 * _SLIDE_SWING / (travel if 0 < travel < math.inf else 1.0)
+        entries[joint.name] = ServoEntry(bus=bus, id=place + 1, zero=zero, gear=gear)
+    present = robot.profile.hardware
+    stop = present.stop if present and present.stop in family.stops else None
+    # Measured lags and geometry are in the robot already; signs and zeros were of other servos.
+    robot = replace(robot, joints=joints, calibration=Calibration(version=1))
+    return with_hardware(robot, buses=buses, joints=entries, stop=stop, rate=None)
+
+
+def _within_a_turn(joint: Joint, home: float) -> Joint:
+    if joint.upper - joint.lower <= 2 * _WIDEST_SWING:
+        return joint
+    middle = min(max(home, joint.lower + _WIDEST_SWING), joint.upper - _WIDEST_SWING)
+    lower, upper = middle - _WIDEST_SWING, middle + _WIDEST_SWING
+    return replace(joint, type="revolute", lower=lower, upper=upper)
+
+
+def _channel(robot: Robot, hardware: Hardware, joint: Joint) -> Channel:
+    index, entry = robot.index(joint.name), hardware.joints[joint.name]
+    gear = hardware.gear(joint.name)
+    built_in = FAMILIES[hardware.buses[entry.bus].protocol].gear
+    return Channel(
+        index=index,
+        name=joint.name,
+        id=entry.id,
+        zero=entry.zero,
+        ratio=entry.sign * gear,
+        unit=built_in / gear if joint.type == "prismatic" else 1.0,
+        lower=joint.lower,
+        upper=joint.upper,
+        max_speed=float(robot.max_speed[index]),
+        max_effort=joint.effort,
+        rest=hardware.rest.get(joint.name, float(robot.home_q[index])),
+        servo=robot.servos[joint.name],
+    )
+
+
+def _paths(hardware: Hardware, ports: Sequence[str]) -> dict[str, str]:
+    paths = {name: bus.port for name, bus in hardware.buses.items()}
+    named, plain = {}, []
+    for port in ports:
+        bus, equals, path = port.partition("=")
+        if not equals or "/" in bus:
+            plain.append(port)
+        elif bus in paths:
+            named[bus] = path
+        else:
+            raise UnknownNameError("bus", bus, "hardware.buses", paths)
+    others = [name for name in paths if name not in named]
+    # Too few would quietly leave a bus on the profile's port, which may be a real robot's.
+    if ports and (len(ports), len(plain)) != (len(paths), len(others)):
+        raise LegkinError(f"give one port for each bus ({', '.join(paths)}), not {list(ports)}")
+    paths |= named | dict(zip(others, plain, strict=False))
+    if len(set(paths.values())) < len(paths):
+        raise LegkinError(f"each bus needs a port of its own, not {list(paths.values())}")
+    return paths

@@ -1,0 +1,46 @@
+"""The last line before the wire: no goal beyond a limit, whatever the follower hands over."""
+
+import numpy as np
+
+from legkin_ros.control.plant import Command
+from legkin_ros.errors import JobError
+from legkin_ros.model.robot import Robot
+from legkin_ros.model.transforms import Array
+
+# After a stall the goals go on from where they were, instead of leaping to catch up.
+_LONGEST_STEP = 0.05  # s
+_ANY_EFFORT = 1e6  # for a joint with no limit: more than any frame can carry
+
+
+class GoalLimiter:
+    """The joints' limits, for one spell of being enabled.
+
+    A joint that starts a little past a limit may stay there or come in, but never go further out.
+    """
+
+    def __init__(self, robot: Robot, start: Array, now: float, period: float) -> None:
+        self._robot = robot
+        self._goal, self._time = start, now
+        self._longest = max(_LONGEST_STEP, 2 * period)
+        self._max_speed = robot.max_speed
+        self._most_effort = np.minimum(robot.max_effort, _ANY_EFFORT)
+        self._least_effort = -self._most_effort
+
+    def limit(self, command: Command, now: float) -> tuple[list[float], list[float], list[float]]:
+        """The positions, speeds and efforts to send.
+
+        Raises:
+            JobError: naming the joint, if anything in the command is not finite.
+        """
+        robot, before = self._robot, self._goal
+        rows = np.array((command.position, command.velocity, command.effort))
+        if not np.isfinite(rows).all():
+            joint = robot.joint_names[int(np.argmin(np.isfinite(rows).all(axis=0)))]
+            raise JobError(f"the command for {joint} is not a finite number")
+        step = self._max_speed * min(now - self._time, self._longest)
+        low = np.maximum(np.minimum(robot.lower, before), before - step)
+        high = np.minimum(np.maximum(robot.upper, before), before + step)
+        self._goal, self._time = np.minimum(np.maximum(rows[0], low), high), now
+        speed = np.minimum(np.maximum(rows[1], -self._max_speed), self._max_speed)
+        effort = np.minimum(np.maximum(rows[2], self._least_effort), self._most_effort)
+        return self._goal.tolist(), speed.tolist(), effort.tolist()

@@ -1,0 +1,104 @@
+"""Judges each cycle's readings: which can be trusted, and whether the robot has to stop."""
+
+import math
+from collections.abc import Sequence
+
+from legkin_ros.hardware.bus import Bus
+from legkin_ros.hardware.drivers.driver import Reading
+from legkin_ros.hardware.layout import Channel
+from legkin_ros.model.profile_hardware import Hardware
+
+SILENT_AFTER = 3  # cycles in a row, each with a second try
+FOLLOWING_TIME = 0.2  # s for which a following error may last
+
+
+class Monitor:
+    """Lists follow the robot's joints."""
+
+    def __init__(self, buses: Sequence[Bus], hardware: Hardware) -> None:
+        self._buses, self._hardware = buses, hardware
+        count = sum(len(bus.driver.readings) for bus in buses)
+        self.troubles = [""] * count
+        self.trusted = [math.nan] * count  # the latest position, or NaN if it cannot be trusted
+        self.complete = False  # every joint has a trusted position from this cycle
+        self.lost_count = ""  # the joint whose motor has just lost track of its rotor turns
+        self._before = [(math.nan, 0.0, 0.0)] * count  # position, speed, time
+        self._astray_since = [math.inf] * count
+
+    def check(self, goals: Sequence[float] | None) -> str:
+        """The fault, if there is one. `goals` is what the servos were told, while enabled."""
+        fault = self.lost_count = ""
+        self.complete = True
+        for bus in self._buses:
+            silence = bus.link.error or _silence(bus)
+            fault = fault or silence
+            for reading in bus.driver.readings:
+                index = reading.channel.index
+                if bus.link.error or reading.missed >= SILENT_AFTER:
+                    self.troubles[index], self.trusted[index] = silence, math.nan
+                    self._lose_track(bus, reading)
+                elif reading.fresh:
+                    trouble = self._judge(bus, reading, goals)
+                    self.troubles[index] = trouble and f"{reading.channel.name} {trouble}"
+                if not reading.fresh or math.isnan(self.trusted[index]):
+                    self.complete = False
+                reading.fresh = False
+                fault = fault or self.troubles[index]
+        return fault
+
+    def _judge(self, bus: Bus, reading: Reading, goals: Sequence[float] | None) -> str:
+        channel, index, position = reading.channel, reading.channel.index, reading.position
+        hardware = self._hardware
+        was, was_speed, then = self._before[index]
+        self._before[index] = position, reading.speed, reading.time
+        self.trusted[index] = math.nan
+        if not reading.anchored:
+            off = abs(position - channel.rest)
+            if off > hardware.rest_tolerance * channel.unit:
+                return (
+                    f"is not at rest: no rotor turn puts it nearer than {_size(channel, off)} to "
+                    f"{channel.rest:.3f}; put the robot in its rest pose"
+                )
+        elif bus.has_feedback and (goals is not None or bus.counts_rotor_turns):
+            travel = max(abs(was_speed), abs(reading.speed)) * (reading.time - then)
+            if abs(position - was) > hardware.max_jump * channel.unit + travel:
+                self._lose_track(bus, reading)
+                return f"jumped by {_size(channel, position - was)} between two readings"
+        self.trusted[index] = position
+        if reading.error:
+            return f"reports {reading.error}"
+        if reading.temperature >= bus.max_temperature:
+            return f"is at {reading.temperature:.0f} °C; let it cool below {bus.max_temperature:g}"
+        error = 0.0 if goals is None else abs(goals[index] - position)
+        if error <= hardware.max_following_error * channel.unit:
+            self._astray_since[index] = math.inf
+            return ""
+        self._astray_since[index] = min(self._astray_since[index], reading.time)
+        if reading.time - self._astray_since[index] < FOLLOWING_TIME:
+            return ""
+        return f"is {_size(channel, error)} from its goal; it is blocked or overloaded"
+
+    def _lose_track(self, bus: Bus, reading: Reading) -> None:
+        if bus.counts_rotor_turns and reading.anchored:
+            reading.anchored = False
+            self.lost_count = self.lost_count or reading.channel.name
+
+
+def _silence(bus: Bus) -> str:
+    readings = bus.driver.readings
+    silent = [reading for reading in readings if reading.missed >= SILENT_AFTER]
+    if not silent:
+        return ""
+    expected = ", ".join(str(reading.channel.id) for reading in readings)
+    who = ", ".join(f"{reading.channel.id} ({reading.channel.name})" for reading in silent)
+    if any(reading.garbled for reading in silent):
+        what = "gave garbled replies; look for two servos with one ID, or a bad cable"
+    elif len(silent) == len(readings):
+        what = f"did not answer; check the power and the baud rate ({bus.layout.baud})"
+    else:
+        what = "did not answer"
+    return f"{bus.layout.port}: expected IDs {expected}, but {who} {what}"
+
+
+def _size(channel: Channel, amount: float) -> str:
+    return f"{abs(amount):.3f} {'rad' if channel.unit == 1 else 'm'}"

@@ -1,0 +1,241 @@
+"""Servo buses as a Plant."""
+
+import atexit
+import math
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Self
+
+import numpy as np
+
+from legkin_ros.control.clock import Clock, SteadyClock
+from legkin_ros.control.plant import Command, State
+from legkin_ros.errors import JobError
+from legkin_ros.hardware.bus import Bus
+from legkin_ros.hardware.exchange import Talk, Wait, converse, wait_readable
+from legkin_ros.hardware.layout import hardware_of, lay_out
+from legkin_ros.hardware.limits import GoalLimiter
+from legkin_ros.hardware.monitor import SILENT_AFTER, Monitor
+from legkin_ros.hardware.port import PortError
+from legkin_ros.hardware.rest import RestDoubt
+from legkin_ros.hardware.timing import Timing
+from legkin_ros.model.profile_hardware import StopMode
+from legkin_ros.model.robot import Robot
+
+OVERTRAVEL = 0.15  # rad past a limit that a limp joint may lie; more means a wrong sign or zero
+
+
+class HardwarePlant:
+    """Starts with torque off, stops itself on a fault, and stops again when it is closed.
+
+    Args:
+        ports: replace the profile's, in the order of its buses or as BUS=PORT.
+        wait: how to wait for replies; an emulator in lockstep brings its own, with its clock.
+        patient: treat a port that cannot be opened yet as a fault, and keep trying it.
+
+    Raises:
+        LegkinError: if the servo table is wrong or, unless `patient`, a port cannot be opened.
+    """
+
+    def __init__(
+        self,
+        robot: Robot,
+        ports: Sequence[str] = (),
+        clock: Clock | None = None,
+        *,
+        wait: Wait = wait_readable,
+        patient: bool = False,
+    ) -> None:
+        layouts, hardware = lay_out(robot, ports), hardware_of(robot)
+        self.robot, self.clock, self._wait = robot, clock or SteadyClock(), wait
+        self.period = 1 / (hardware.rate or min(layout.family.rate for layout in layouts))
+        self.buses = [Bus(layout, hardware, self.period) for layout in layouts]
+        self.has_feedback = all(bus.has_feedback for bus in self.buses)
+        pairs = [
+            p for b in self.buses for p in zip(b.driver.readings, b.driver.servos, strict=True)
+        ]
+        pairs.sort(key=lambda pair: pair[0].channel.index)
+        self.readings = [reading for reading, _ in pairs]
+        self.servos = tuple(servo for _, servo in pairs)
+        self.monitor = Monitor(self.buses, hardware)
+        self.timing = Timing(self.period)
+        self.fault = ""
+        self._doubt = RestDoubt(bus.layout.port for bus in self.buses if bus.counts_rotor_turns)
+        self._limiter: GoalLimiter | None = None  # only while enabled
+        self._goals: list[float] | None = None
+        self._modes: dict[Bus, StopMode] = dict.fromkeys(self.buses, "limp")  # of the last stop
+        self._has_run = self._closed = False
+        self._refused = ""
+        self._stamp = -math.inf
+        atexit.register(self.close)
+        try:
+            for bus in self.buses:
+                bus.connect(self.clock, wait)
+            self.fault = next((bus.link.error for bus in self.buses if bus.link.error), "")
+            if self.fault and not patient:
+                raise PortError(self.fault)
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def enabled(self) -> bool:
+        return self._limiter is not None
+
+    @property
+    def answering(self) -> bool:
+        """Whether every servo is there, so that `enable` would give its final word."""
+        return all(r.time > -math.inf and not r.missed for r in self.readings) and all(
+            bus.link.port.is_open and bus.ready_at <= self.clock.now() for bus in self.buses
+        )
+
+    def read(self) -> State | None:
+        self.timing.begin_cycle(self.clock.now(), bool(self.fault))
+        state = self._sense()
+        if state is None or state.time <= self._stamp:
+            return None
+        self._stamp = state.time
+        return state
+
+    def write(self, command: Command) -> None:
+        if self._limiter is None:
+            return
+        try:
+            goals = self._limiter.limit(command, self.clock.now())
+        except JobError as error:
+            self._refused = str(error)  # outlives the next read, after which it is looked for
+            self._fail(self._refused)
+            return
+        self._goals = goals[0]
+        self._converse(lambda bus: bus.driver.drive(*goals))
+
+    def enable(self) -> State:
+        if self.enabled:
+            return self._healthy_state()
+        self.clock.sleep_until(max(bus.ready_at for bus in self.buses))
+        self._healthy_state()
+        self._converse(lambda bus: bus.driver.inspect())
+        state = self._healthy_state()
+        self._check_range()
+        self._goals = pose = state.position.tolist()
+        self._limiter = GoalLimiter(self.robot, state.position, self.clock.now(), self.period)
+        try:
+            self._converse(lambda bus: bus.driver.arm(pose))
+            self._healthy_state()  # torque-on can itself change a reading
+        except BaseException:
+            # Servos that were off go back to off: their goals may never have been set.
+            self._halt(lambda bus: "damp" if bus.counts_rotor_turns else self._modes[bus])
+            raise
+        self._has_run = True
+        self.timing.restart()
+        return state
+
+    def stop(self) -> None:
+        if self.enabled:
+            self._halt(lambda bus: bus.stop_mode)
+
+    def confirm_rest(self) -> None:
+        """Take the user's word that the robot lies in its rest pose, after a brown-out.
+
+        Raises:
+            JobError: if the readings say otherwise, or there is another fault.
+        """
+        self._healthy_state(despite_doubt=True)
+        self._doubt.end()
+        self.fault = ""
+
+    def close(self) -> None:
+        with _undisturbed():
+            atexit.unregister(self.close)
+            try:
+                self._halt(self._emergency_mode)
+            finally:
+                self._closed = True
+                for bus in self.buses:
+                    bus.link.port.close()
+
+    def _sense(self, despite_doubt: bool = False) -> State | None:
+        if self._closed:
+            raise JobError("the ports are closed")
+        for bus in self.buses:
+            bus.connect(self.clock, self._wait)
+        self._converse(lambda bus: bus.driver.sense())
+        monitor = self.monitor
+        fault = monitor.check(self._goals)
+        if monitor.lost_count:
+            self._doubt.begin(monitor.lost_count, lasting=self.enabled)
+        fault, self._refused = self._refused or fault, ""
+        doubt = "" if despite_doubt else self._doubt.fault
+        if fault or doubt:
+            self._fail(fault or doubt)
+        else:
+            self.fault = ""
+        if doubt or not monitor.complete:
+            return None
+        rows = [(r.position, r.speed, r.effort) for r in self.readings]
+        return State(min([r.time for r in self.readings]), *np.array(rows).T.copy())
+
+    def _healthy_state(self, despite_doubt: bool = False) -> State:
+        for _ in range(2 * SILENT_AFTER):
+            state = self._sense(despite_doubt)
+            if self.fault:
+                raise JobError(self.fault)
+            if state is not None:
+                return state
+        raise JobError("too many replies are lost to read every servo at once; check the cables")
+
+    def _check_range(self) -> None:
+        for reading in self.readings:
+            channel, margin = reading.channel, OVERTRAVEL * reading.channel.unit
+            if not channel.lower - margin <= reading.position <= channel.upper + margin:
+                raise JobError(
+                    f"{channel.name} reads {reading.position:.3f}, outside its limits, "
+                    f"{channel.lower:.3f} to {channel.upper:.3f}; move it back by hand, or find "
+                    "its sign and zero with `legkin calibrate joints`"
+                )
+
+    def _fail(self, fault: str) -> None:
+        news, self.fault = not self.fault, fault
+        if self.enabled or (news and self._has_run):
+            self._halt(self._emergency_mode)
+
+    def _emergency_mode(self, bus: Bus) -> StopMode | None:
+        """For a fault or an exit. Position servos that are stopped already stay as they are."""
+        if bus.counts_rotor_turns:
+            return "damp"
+        return bus.stop_mode if self.enabled else None
+
+    def _halt(self, mode_for: Callable[[Bus], StopMode | None]) -> None:
+        modes = {bus: mode for bus in self.buses if (mode := mode_for(bus))}
+        self._limiter = self._goals = None
+        self._modes |= modes
+        talks = [(b.link, b.driver.halt(mode, self.monitor.trusted)) for b, mode in modes.items()]
+        converse(talks, self.clock, self._wait)
+
+    def _converse(self, talk: Callable[[Bus], Talk]) -> None:
+        started = self.clock.now()
+        converse([(bus.link, talk(bus)) for bus in self.buses], self.clock, self._wait)
+        self.timing.on_the_bus(self.clock.now() - started)
+
+
+@contextmanager
+def _undisturbed() -> Iterator[None]:
+    """A second Ctrl-C must not cut the stop short."""
+    in_main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if in_main else ()
+    handlers = {
+        n: signal.signal(n, signal.SIG_IGN) for n in numbers if signal.getsignal(n) is not None
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

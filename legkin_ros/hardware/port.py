@@ -1,0 +1,101 @@
+"""A serial port that explains its failures and finds its adapter again after an unplug."""
+
+import errno
+import os
+import termios
+from contextlib import suppress
+from pathlib import Path
+
+import serial
+
+from legkin_ros.errors import LegkinError
+
+BY_ID = Path("/dev/serial/by-id")
+# SerialException is an OSError. What flushing an unplugged port raises is not.
+_FAILURES = (OSError, termios.error)
+
+
+class PortError(LegkinError):
+    """A port that cannot be opened or has gone; the message says what to do."""
+
+
+class Port:
+    """Closes itself on any failure: while it is held, an adapter comes back under a new name."""
+
+    def __init__(self, path: str, baud: int) -> None:
+        self.path = path
+        self.baud = baud
+        self.fd = -1
+        self._lasting_path = os.path.expanduser(path)
+        self._serial = serial.Serial(exclusive=True)
+
+    @property
+    def is_open(self) -> bool:
+        return self.fd >= 0
+
+    def open(self) -> None:
+        try:
+            self._serial.port, self._serial.baudrate = self._lasting_path, self.baud
+            self._serial.open()
+        except (*_FAILURES, ValueError) as error:
+            raise PortError(f"{self.path}: {self._advice(error)}") from None
+        self.fd = self._serial.fileno()
+        self._lasting_path = _by_id(self._lasting_path)
+        # Pseudo-terminals and CH34x adapters refuse this, and work without it.
+        with suppress(ValueError, NotImplementedError, OSError):
+            self._serial.set_low_latency_mode(True)
+
+    def close(self) -> None:
+        self.fd = -1
+        with suppress(*_FAILURES):
+            self._serial.close()
+
+    def send(self, data: bytes) -> None:
+        """Drop whatever came late for an earlier request, and write. Never blocks."""
+        try:
+            self._serial.reset_input_buffer()
+            # Not pyserial's write, which spins or waits when the adapter takes no more.
+            if data and os.write(self.fd, data) < len(data):
+                raise BlockingIOError
+        except _FAILURES as error:
+            raise self._lost(error) from None
+
+    def receive(self) -> bytes:
+        """What has arrived. Call it only when `fd` is readable."""
+        try:
+            data = os.read(self.fd, 4096)
+        except BlockingIOError:
+            return b""
+        except OSError as error:
+            raise self._lost(error) from None
+        if not data:  # how Linux shows a device that has gone
+            raise self._lost(EOFError())
+        return data
+
+    def _lost(self, error: Exception) -> PortError:
+        stuck = isinstance(error, BlockingIOError)
+        if stuck:  # or closing would wait for stale commands to be sent
+            with suppress(*_FAILURES):
+                self._serial.reset_output_buffer()
+        self.close()
+        what = "takes no more data" if stuck else "was unplugged"
+        return PortError(f"{self.path}: the adapter {what}; check its cable")
+
+    def _advice(self, error: Exception) -> str:
+        code = getattr(error, "errno", None)
+        if code in (errno.ENOENT, errno.ENODEV, errno.ENXIO):
+            return f"no such port; plug the adapter in, and look for its name in {BY_ID}"
+        if code in (errno.EACCES, errno.EPERM):
+            return "permission denied; run `sudo usermod -aG dialout $USER` and log in again"
+        if code in (errno.EAGAIN, errno.EBUSY):
+            return (
+                "busy; close the other program that has it open "
+                "(another legkin, a serial monitor or ModemManager)"
+            )
+        return f"not a serial port that can run at {self.baud} baud ({error})"
+
+
+def _by_id(path: str) -> str:
+    """The name that follows this very adapter from one plug-in to the next, if it has one."""
+    device = os.path.realpath(path)
+    return next((str(name) for name in BY_ID.glob("*") if os.path.realpath(name) == device), path)
