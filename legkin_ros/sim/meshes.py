@@ -1,34 +1,17 @@
-"""Mesh files of any format as triangles, and as the binary STL that both engines read."""
+"""Meshes as binary STL, the one format that both engines read alike."""
 
-import codecs
-import io
 import math
-from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from legkin_ros.errors import LegkinError
+from legkin_ros.model.meshes import hull_corners, triangles
 from legkin_ros.model.parts import Mesh
-from legkin_ros.model.transforms import Array, frozen
+from legkin_ros.model.transforms import Array
 
-MAX_MESH_BYTES = 500_000_000
-MAX_HULL_CORNERS = 1000
-MIN_THICKNESS = 1e-4  # m; MuJoCo refuses a mesh that has no volume
+MIN_THICKNESS = 1e-4  # m; MuJoCo refuses a shape that has no volume
 _MAX_STL_FACES = 200_000  # MuJoCo's limit for one file
-
-
-def triangles(mesh: Mesh) -> Array:
-    """The mesh's faces, scaled, as (n, 3, 3) corners. Raises LegkinError if it is unreadable."""
-    faces = _read(*_version(mesh)) * mesh.scale
-    # A mirrored mesh would otherwise be inside out.
-    return faces[:, ::-1] if math.prod(mesh.scale) < 0 else faces
-
-
-def hull_corners(mesh: Mesh) -> Array:
-    """The corners of the scaled mesh's convex hull, (n, 3)."""
-    return _corners(*_version(mesh)) * mesh.scale
+_STL_FACE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
 
 
 def collision_stl(mesh: Mesh) -> bytes:
@@ -43,63 +26,9 @@ def visual_stls(mesh: Mesh) -> list[bytes]:
     return [_stl(_hull_faces(p.reshape(-1, 3)) if _thin_axes(p).size else p) for p in parts]
 
 
-def _version(mesh: Mesh) -> tuple[Path, int]:
-    """What identifies a file's contents, for the caches."""
-    if mesh.path is None or not mesh.path.is_file():
-        raise LegkinError(f"mesh {mesh.filename!r} was not found")
-    stat = mesh.path.stat()
-    if stat.st_size > MAX_MESH_BYTES:
-        raise LegkinError(f"mesh {mesh.path} is over the limit of {MAX_MESH_BYTES // 10**6} MB")
-    return mesh.path, stat.st_mtime_ns
-
-
-@lru_cache(maxsize=16)
-def _read(path: Path, _modified: int) -> Array:
-    # Slow to import, and robots made of primitives never need it.
-    import trimesh
-
-    kind = path.suffix.lower().lstrip(".")
-    try:
-        data = path.read_bytes()
-        if kind == "obj":  # trimesh would skip a first line that starts with the mark
-            data = data.removeprefix(codecs.BOM_UTF8)
-        scene = trimesh.load_scene(io.BytesIO(data), kind, process=False, skip_materials=True)
-        # COLLADA's unit applies and its up-axis does not, as in RViz.
-        if kind == "dae" and scene.geometry:
-            scene = scene.convert_units("meters")
-        parts = []
-        for node in scene.graph.nodes_geometry:
-            pose, name = scene.graph[node]
-            if isinstance(part := scene.geometry[name], trimesh.Trimesh):
-                parts.append(part.triangles @ pose[:3, :3].T + pose[:3, 3])
-    except Exception as error:  # each of trimesh's parsers fails in its own way
-        raise LegkinError(f"mesh {path} cannot be read as {kind.upper()}: {error}") from error
-    faces = np.concatenate([np.empty((0, 3, 3)), *parts])
-    if not len(faces) or not np.isfinite(faces).all():
-        raise LegkinError(f"mesh {path} is empty or damaged; export it again")
-    return frozen(faces)
-
-
-@lru_cache(maxsize=1024)
-def _corners(path: Path, modified: int) -> Array:
-    points = _read(path, modified).reshape(-1, 3)
-    # Joggling lets Qhull take a flat mesh; the points themselves are not changed.
-    if len(points) > 4:
-        points = points[ConvexHull(points, qhull_options="QJ").vertices]
-    points = np.unique(points, axis=0)
-    if len(points) > MAX_HULL_CORNERS:
-        # Keep the outermost point in evenly spread directions, the axes among them.
-        directions = np.vstack([np.eye(3), -np.eye(3), _spread(MAX_HULL_CORNERS - 6)])
-        directions /= np.maximum(np.ptp(points, axis=0), MIN_THICKNESS)
-        points = points[np.unique([np.argmax(points @ direction) for direction in directions])]
-    return frozen(points)
-
-
-def _spread(count: int) -> Array:
-    """Unit vectors on a Fibonacci spiral."""
-    z = np.linspace(-1, 1, count + 2)[1:-1]
-    turn = np.arange(count) * math.pi * (3 - math.sqrt(5))
-    return np.column_stack([np.sqrt(1 - z**2) * np.cos(turn), np.sqrt(1 - z**2) * np.sin(turn), z])
+def stl_faces(data: bytes) -> Array:
+    """The (n, 3, 3) corners in a file that was made here."""
+    return np.frombuffer(data, _STL_FACE, offset=84)["corners"].astype(float)
 
 
 def _thin_axes(points: Array) -> Array:
@@ -125,7 +54,6 @@ def _normals(faces: Array) -> Array:
 
 
 def _stl(faces: Array) -> bytes:
-    # Written here, so that a second simulator start needs nothing of trimesh.
-    rows = np.zeros(len(faces), [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("pad", "<u2")])
+    rows = np.zeros(len(faces), _STL_FACE)
     rows["normal"], rows["corners"] = _normals(faces), faces
     return bytes(80) + len(faces).to_bytes(4, "little") + rows.tobytes()
