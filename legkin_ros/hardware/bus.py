@@ -9,9 +9,9 @@ from legkin_ros.hardware.drivers.feetech import FeetechSeries
 from legkin_ros.hardware.drivers.registers import RegisterDriver
 from legkin_ros.hardware.drivers.text import TextDriver
 from legkin_ros.hardware.drivers.unitree_go import UnitreeDriver
-from legkin_ros.hardware.exchange import Link, Wait
+from legkin_ros.hardware.exchange import Link
 from legkin_ros.hardware.layout import BusLayout
-from legkin_ros.hardware.port import Port, PortError
+from legkin_ros.hardware.port import Port, PortError, Wait
 from legkin_ros.hardware.protocols.text import BOOT_TIME
 from legkin_ros.model.profile_hardware import Hardware, StopMode
 

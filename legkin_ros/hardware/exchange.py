@@ -5,12 +5,11 @@ waits for its reply, the others go on.
 """
 
 import math
-import select
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from legkin_ros.control.clock import Clock
-from legkin_ros.hardware.port import Port, PortError
+from legkin_ros.hardware.port import Port, PortError, Wait
 from legkin_ros.hardware.protocols.framing import Decoder
 
 # Once a whole reply's worth of bytes has come out garbled, little more is likely to follow.
@@ -32,12 +31,6 @@ class Answer(NamedTuple):
 
 
 Talk = Generator[Request, Answer, None]
-# Given descriptors and a time-out in seconds: those that are readable, or none once it has passed.
-Wait = Callable[[list[int], float], list[int]]
-
-
-def wait_readable(fds: list[int], timeout: float) -> list[int]:
-    return select.select(fds, [], [], timeout)[0]
 
 
 class Link:
@@ -64,21 +57,22 @@ class Link:
         heard = b""
         if greeting:
             self.port.send(greeting * 2)  # twice, so that one damaged byte decides nothing
-            deadline = clock.now() + self._timeout + self._wire_time(2 * len(greeting))
-            while (left := deadline - clock.now()) > 0 and wait([self.port.fd], left):
-                heard += self.port.receive()
+            heard = self.port.gather(
+                self._timeout + self.port.wire_time(2 * len(greeting)), clock, wait
+            )
         self.echoes = bool(greeting) and greeting in heard
         self.error = ""
 
     def ask(self, request: Request, now: float) -> bool:
         """Send a request. True if there is anything to wait for."""
+        self.port.discard_input()  # whatever came late for an earlier request
         self.port.send(request.data)
         self._request, self._frames, self._started, self._received = request, {}, now, 0
         self._echo_left = len(request.data) if self.echoes else 0
         if self._decoder:
             self._decoder.clear()
         size = len(request.data) + request.reply_size * len(request.ids)
-        self.deadline = now + self._timeout + self._wire_time(size)
+        self.deadline = now + self._timeout + self.port.wire_time(size)
         return bool(request.ids or self._echo_left)
 
     def listen(self, now: float) -> bool:
@@ -106,9 +100,6 @@ class Link:
         for frame in frames:
             if frame.id in ids and (size is None or len(frame.params) == size):
                 self._frames[frame.id] = frame
-
-    def _wire_time(self, size: int) -> float:
-        return 10 * size / self.port.baud
 
 
 def converse(talks: Iterable[tuple[Link, Talk]], clock: Clock, wait: Wait) -> None:

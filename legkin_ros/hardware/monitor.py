@@ -30,12 +30,12 @@ class Monitor:
         fault = self.lost_count = ""
         self.complete = True
         for bus in self._buses:
-            silence = bus.link.error or _silence(bus)
-            fault = fault or silence
+            absence = bus.link.error or silence(bus)
+            fault = fault or absence
             for reading in bus.driver.readings:
                 index = reading.channel.index
                 if bus.link.error or reading.missed >= SILENT_AFTER:
-                    self.troubles[index], self.trusted[index] = silence, math.nan
+                    self.troubles[index], self.trusted[index] = absence, math.nan
                     self._lose_track(bus, reading)
                 elif reading.fresh:
                     trouble = self._judge(bus, reading, goals)
@@ -84,7 +84,8 @@ class Monitor:
             self.lost_count = self.lost_count or reading.channel.name
 
 
-def _silence(bus: Bus) -> str:
+def silence(bus: Bus) -> str:
+    """Who has stopped answering on this bus, and the likely reason; empty if nobody has."""
     readings = bus.driver.readings
     silent = [reading for reading in readings if reading.missed >= SILENT_AFTER]
     if not silent:

@@ -14,11 +14,11 @@ from legkin_ros.control.clock import Clock, SteadyClock
 from legkin_ros.control.plant import Command, State
 from legkin_ros.errors import JobError
 from legkin_ros.hardware.bus import Bus
-from legkin_ros.hardware.exchange import Talk, Wait, converse, wait_readable
+from legkin_ros.hardware.exchange import Talk, converse
 from legkin_ros.hardware.layout import hardware_of, lay_out
 from legkin_ros.hardware.limits import GoalLimiter
 from legkin_ros.hardware.monitor import SILENT_AFTER, Monitor
-from legkin_ros.hardware.port import PortError
+from legkin_ros.hardware.port import PortError, Wait, wait_readable
 from legkin_ros.hardware.rest import RestDoubt
 from legkin_ros.hardware.timing import Timing
 from legkin_ros.model.profile_hardware import StopMode

@@ -2,17 +2,27 @@
 
 import errno
 import os
+import select
 import termios
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import serial
 
+from legkin_ros.control.clock import Clock
 from legkin_ros.errors import LegkinError
 
 BY_ID = Path("/dev/serial/by-id")
 # SerialException is an OSError. What flushing an unplugged port raises is not.
 _FAILURES = (OSError, termios.error)
+
+# Given descriptors and a time-out in seconds: those that are readable, or none once it has passed.
+Wait = Callable[[list[int], float], list[int]]
+
+
+def wait_readable(fds: list[int], timeout: float) -> list[int]:
+    return select.select(fds, [], [], timeout)[0]
 
 
 class PortError(LegkinError):
@@ -50,10 +60,15 @@ class Port:
         with suppress(*_FAILURES):
             self._serial.close()
 
-    def send(self, data: bytes) -> None:
-        """Drop whatever came late for an earlier request, and write. Never blocks."""
+    def discard_input(self) -> None:
         try:
             self._serial.reset_input_buffer()
+        except _FAILURES as error:
+            raise self._lost(error) from None
+
+    def send(self, data: bytes) -> None:
+        """Never blocks."""
+        try:
             # Not pyserial's write, which spins or waits when the adapter takes no more.
             if data and os.write(self.fd, data) < len(data):
                 raise BlockingIOError
@@ -71,6 +86,19 @@ class Port:
         if not data:  # how Linux shows a device that has gone
             raise self._lost(EOFError())
         return data
+
+    def gather(self, seconds: float, clock: Clock, wait: Wait) -> bytes:
+        """All that arrives in this time."""
+        heard, deadline = b"", clock.now() + seconds
+        while wait([self.fd], max(0.0, left := deadline - clock.now())):
+            heard += self.receive()
+            if left <= 0:
+                break
+        return heard
+
+    def wire_time(self, size: int) -> float:
+        """Seconds that so many bytes take, with their start and stop bits."""
+        return 10 * size / self.baud
 
     def _lost(self, error: Exception) -> PortError:
         stuck = isinstance(error, BlockingIOError)

@@ -9,8 +9,8 @@ from pathlib import Path
 from legkin_ros.control.controller import Controller
 from legkin_ros.hardware.emulator.bench import Emulator, link_paths
 from legkin_ros.hardware.emulator.line import Noise
-from legkin_ros.hardware.exchange import wait_readable
 from legkin_ros.hardware.plant import HardwarePlant
+from legkin_ros.hardware.port import wait_readable
 from legkin_ros.model.robot import Robot
 from legkin_ros.sim.dynamics import InverseDynamics
 

@@ -1,0 +1,53 @@
+"""Runs an emulator against the wall clock, for a driver in another process."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from legkin_ros.hardware.emulator.bench import Emulator
+
+_BROWN_OUT = 0.5  # s
+_HANG_UP = 2.0  # s
+_MOST_BEHIND = 0.05  # s that the physics will race to make up after a stall
+
+
+@dataclass(frozen=True)
+class Mishaps:
+    """When each goes wrong, in seconds from the start."""
+
+    overheat: float | None = None
+    brown_out: float | None = None
+    hang_up: float | None = None
+    joint: str | None = None  # by default the first overheats, and all of them brown out
+
+    def events(self, emulator: Emulator) -> Iterator[tuple[float, Callable[[], None]]]:
+        victim = emulator.robot.joint_names[emulator.robot.index(self.joint) if self.joint else 0]
+        if self.overheat is not None:
+            yield self.overheat, partial(emulator.overheat, victim)
+        if self.brown_out is not None:
+            yield self.brown_out, partial(emulator.cut_power, self.joint)
+            yield self.brown_out + _BROWN_OUT, emulator.restore_power
+        if self.hang_up is not None:
+            for line in emulator.lines:
+                yield self.hang_up, line.hang_up
+                yield self.hang_up + _HANG_UP, line.plug_in
+
+
+def steps(
+    emulator: Emulator, seconds: float = math.inf, mishaps: Mishaps | None = None
+) -> Iterator[None]:
+    """Serve the buses, and yield after each step of the physics."""
+    events = sorted((mishaps or Mishaps()).events(emulator), key=lambda event: event[0])
+    period = emulator.simulator.period
+    due = time.monotonic()
+    while emulator.now() < seconds:
+        due = max(due + period, time.monotonic() - _MOST_BEHIND)
+        emulator.serve()
+        while (left := due - time.monotonic()) > 0:
+            emulator.serve(left)
+        while events and events[0][0] <= emulator.now():
+            events.pop(0)[1]()
+        emulator.step()
+        yield
