@@ -32,7 +32,7 @@ class Diagnostics:
     def __init__(self, plant: HardwarePlant) -> None:
         self._plant = plant
         self._time = plant.clock.now()
-        self._counts = dict.fromkeys(plant.readings, (0, 0))
+        self._counts = {reading: (reading.heard, reading.lost) for reading in plant.readings}
 
     def reports(self, stopped_by: str = "") -> list[Report]:
         """One for the whole robot, then one for each servo. `stopped_by` is a past fault."""

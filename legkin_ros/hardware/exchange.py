@@ -26,7 +26,7 @@ class Request(NamedTuple):
 class Answer(NamedTuple):
     frames: dict[int, Any]  # by ID; those that did not come in time are left out
     garbled: bool
-    time: float
+    time: float  # of the request, which is when the servos take their readings
     latency: float
 
 
@@ -93,7 +93,7 @@ class Link:
         if self._decoder and len(self._frames) < len(self._request.ids):
             self._keep(self._decoder.finish())
             garbled = self._decoder.skipped > 0
-        return Answer(self._frames, garbled, now, now - self._started)
+        return Answer(self._frames, garbled, self._started, now - self._started)
 
     def _keep(self, frames: Iterable[Any]) -> None:
         _, ids, _, size = self._request

@@ -9,18 +9,21 @@ from legkin_ros.model.transforms import Array
 
 # After a stall the goals go on from where they were, instead of leaping to catch up.
 _LONGEST_STEP = 0.05  # s
+_EASING = 0.5  # s
 _ANY_EFFORT = 1e6  # for a joint with no limit: more than any frame can carry
 
 
 class GoalLimiter:
     """The joints' limits, for one spell of being enabled.
 
-    A joint that starts a little past a limit may stay there or come in, but never go further out.
+    A joint that starts a little past a limit is eased in, where clipping would make it jump.
     """
 
     def __init__(self, robot: Robot, start: Array, now: float, period: float) -> None:
         self._robot = robot
         self._goal, self._time = start, now
+        self._overtravel = start - np.clip(start, robot.lower, robot.upper)
+        self._eased_at = now + _EASING
         self._longest = max(_LONGEST_STEP, 2 * period)
         self._max_speed = robot.max_speed
         self._most_effort = np.minimum(robot.max_effort, _ANY_EFFORT)
@@ -38,9 +41,11 @@ class GoalLimiter:
             joint = robot.joint_names[int(np.argmin(np.isfinite(rows).all(axis=0)))]
             raise JobError(f"the command for {joint} is not a finite number")
         step = self._max_speed * min(now - self._time, self._longest)
-        low = np.maximum(np.minimum(robot.lower, before), before - step)
-        high = np.minimum(np.maximum(robot.upper, before), before + step)
-        self._goal, self._time = np.minimum(np.maximum(rows[0], low), high), now
+        goal = np.minimum(np.maximum(rows[0], robot.lower), robot.upper)
+        if now < self._eased_at:
+            goal += self._overtravel * (self._eased_at - now) / _EASING
+            goal = np.clip(goal, np.minimum(robot.lower, before), np.maximum(robot.upper, before))
+        self._goal, self._time = np.minimum(np.maximum(goal, before - step), before + step), now
         speed = np.minimum(np.maximum(rows[1], -self._max_speed), self._max_speed)
         effort = np.minimum(np.maximum(rows[2], self._least_effort), self._most_effort)
         return self._goal.tolist(), speed.tolist(), effort.tolist()
