@@ -15,7 +15,9 @@ stance: 0.863636364
 
 servos:
   input: impedance  # they take a goal angle, a goal speed and a torque
-  kp: 200  # with no kd, each joint is critically damped
+  # kp over (weight on one leg × its length), so it follows the robot: here kp is 200 N·m/rad.
+  # To say it outright, put kp in its place. With no kd, each joint is critically damped.
+  leg_stiffness: 15.45
 
 hardware:  # twelve Unitree GO-M8010-6 motors
   buses:  # names under /dev/serial/by-id are safer: these two can change places

@@ -5,7 +5,7 @@ import numpy as np
 from legkin_ros.derive.mechanics import inertia_and_weight, sample_poses
 from legkin_ros.derive.stance import leg_length
 from legkin_ros.model.calibration_file import JointCalibration
-from legkin_ros.model.parts import Servo
+from legkin_ros.model.parts import Leg, Servo
 from legkin_ros.model.profile import ServoSettings
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import GRAVITY, Array
@@ -23,11 +23,16 @@ MASSLESS_GAINS = (100.0, 2.0)  # kp and kd, where there is nothing to work from
 def servos(robot: Robot) -> dict[str, Servo]:
     """For each setting: the calibration's, else the joint's, else the profile's, else derived."""
     settings = robot.profile.servos
-    common = settings.model_dump(exclude={"joints"}, exclude_none=True)
+    common = settings.model_dump(exclude={"joints", "leg_stiffness"}, exclude_none=True)
     given = [
         common | settings.joints.get(name, ServoSettings()).model_dump(exclude_none=True)
         for name in robot.joint_names
     ]
+    if settings.leg_stiffness and robot.mass > 0:
+        for leg in robot.legs:
+            kp = _tidy(settings.leg_stiffness * _leg_torque(robot, leg))
+            for name in leg.joints:
+                given[robot.index(name)].setdefault("kp", kp)
     if not all("kp" in values and "kd" in values for values in given):
         for values, kp, kd, inertia in zip(given, *_derived(robot), strict=True):
             if "kp" in values:
@@ -55,7 +60,7 @@ def _derived(robot: Robot) -> tuple[Array, Array, Array]:
     for leg in robot.legs:
         length = leg_length(robot, leg)
         joints = [robot.index(name) for name in leg.joints]
-        kp[joints] = LEG_STIFFNESS * robot.mass * GRAVITY / len(robot.legs) * length
+        kp[joints] = LEG_STIFFNESS * _leg_torque(robot, leg)
         kd[joints] = kp[joints] * LEG_DAMPING * np.sqrt(length / GRAVITY)
     # A sampled damper overshoots on the least inertia that its joint can meet, which is with the
     # other joints free and, in an arm, lined up with it. Legs work near their home pose.
@@ -69,6 +74,10 @@ def _derived(robot: Robot) -> tuple[Array, Array, Array]:
     kp = np.minimum(kp, (kd + drag) / (5 * LOOP_PERIOD))
     known = (heaviest > 0) & (kp > 0)
     return np.where(known, kp, MASSLESS_GAINS[0]), np.where(known, kd, MASSLESS_GAINS[1]), inertia
+
+
+def _leg_torque(robot: Robot, leg: Leg) -> float:
+    return robot.mass * GRAVITY / len(robot.legs) * leg_length(robot, leg)
 
 
 def _tidy(gain: float) -> float:

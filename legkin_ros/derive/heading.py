@@ -66,11 +66,12 @@ def _forward(robot: Robot, up: Array) -> Array:
         return first
     poses = robot.link_poses(robot.home_q)
 
-    def all_along(index: int, direction: Array) -> bool:
+    def most_along(index: int, direction: Array) -> bool:
         joints = [robot.joints[leg.joints[index]] for leg in robot.legs]
-        return all(abs(poses[j.child][:3, :3] @ j.axis @ direction) > 0.9 for j in joints)
+        along = [abs(poses[j.child][:3, :3] @ j.axis @ direction) > 0.9 for j in joints]
+        return 2 * sum(along) > len(along)  # one wrong axis must not turn the robot round
 
-    forward = second if all_along(-1, first) and not all_along(0, up) else first
+    forward = second if most_along(-1, first) and not most_along(0, up) else first
     # Geometry cannot tell head from tail, so here alone names have a say.
     front = np.array([_named_front(leg) for leg in robot.legs])
     ahead = _hips(robot) @ forward

@@ -20,9 +20,9 @@ MIN_LEGS = 4  # with fewer a robot cannot stand by its servos alone, and they ma
 def with_tips(robot: Robot, problems: list[Problem]) -> Robot:
     """Fill in the tips, and the legs but for their corners and feet's size."""
     named = []
-    for tip in robot.profile.tips:
+    for entry in robot.profile.tips:
         try:
-            robot, name = _add_tip(robot, tip, problems)
+            robot, name = _add_tip(robot, entry, problems)
             named.append(name)
         except UnknownNameError as error:
             problems.append(Problem.unknown("tips", error))
@@ -33,8 +33,10 @@ def with_tips(robot: Robot, problems: list[Problem]) -> Robot:
     legs = []
     for tip, joints in _alike(robot, poses, ends).items():
         foot: str | None = tip
-        if _lever(poses, robot.joints[joints[-1]], tip) < 1e-4:
-            robot, foot = _add_foot(robot, poses, robot.joints[joints[-1]], problems)
+        hip, knee = (robot.joints[name] for name in joints[-2:])
+        # By distances, not axes: a leg with a wrong axis is still a leg, for `check` to report.
+        if _distance(poses, knee.child, tip) < 0.2 * _distance(poses, hip.child, knee.child):
+            robot, foot = _add_foot(robot, poses, knee, problems)
             ends[ends.index(tip)] = foot or tip
         if foot:
             legs.append(Leg(foot, None, joints, 0.0))
@@ -100,8 +102,7 @@ def _end_bodies(robot: Robot) -> list[str]:
 def _far_end(robot: Robot, poses: Poses, body: str) -> str:
     """The link of a body farthest from its joint; of several in one place, the last."""
     links = reversed(rigid_links(robot, body))
-    origin = poses[body][:3, 3]
-    return max(links, key=lambda link: round(np.linalg.norm(poses[link][:3, 3] - origin), 6))
+    return max(links, key=lambda link: round(_distance(poses, body, link), 6))
 
 
 def _alike(robot: Robot, poses: Poses, ends: list[str]) -> dict[str, tuple[str, ...]]:
@@ -114,7 +115,7 @@ def _alike(robot: Robot, poses: Poses, ends: list[str]) -> dict[str, tuple[str, 
         own = [joint for joint in path if shared[joint.name] == 1]
         if len(own) in (2, 3) and all(joint.type != "prismatic" for joint in own):
             limbs[tip] = tuple(joint.name for joint in own)
-            thighs[tip] = _lever(poses, own[-2], own[-1].child)
+            thighs[tip] = _distance(poses, own[-2].child, own[-1].child)
     groups = [
         {
             other: limbs[other]
@@ -128,10 +129,8 @@ def _alike(robot: Robot, poses: Poses, ends: list[str]) -> dict[str, tuple[str, 
     return largest if len(largest) >= MIN_LEGS else {}
 
 
-def _lever(poses: Poses, joint: Joint, link: str) -> float:
-    """How far a link's origin is from a joint's axis."""
-    offset = (inverse(poses[joint.child]) @ poses[link])[:3, 3]
-    return float(np.linalg.norm(np.cross(joint.axis, offset)))
+def _distance(poses: Poses, first: str, second: str) -> float:
+    return float(np.linalg.norm(poses[first][:3, 3] - poses[second][:3, 3]))
 
 
 def _add_foot(

@@ -100,7 +100,7 @@ def _locate(name: str) -> Path:
         return bundled[name]
     path = Path(os.path.expanduser(name)).absolute()
     if os.path.isfile(path):
-        return path
+        return path.parent.resolve() / path.name
     if "://" in name and (found := find_file(name, Path.cwd())):
         return found
     if os.path.isdir(path) and name:

@@ -53,7 +53,8 @@ def inertia_and_weight(robot: Robot, q: Array) -> tuple[Array, Array]:
         # A file's inertia may be zero or negative; no real part is smaller than this.
         moments = np.maximum(moments, inertial.mass * 0.005**2)
         spin = (poses[name][:3, :3] @ axes).T @ rows[3:]
-        matrix += inertial.mass * rows[:3].T @ rows[:3] + spin.T @ (moments[:, None] * spin)
+        scaled = np.vstack([np.sqrt(inertial.mass) * rows[:3], np.sqrt(moments)[:, None] * spin])
+        matrix += scaled.T @ scaled
         weight += inertial.mass * rows[:3]
     return matrix, weight
 

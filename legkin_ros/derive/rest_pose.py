@@ -7,7 +7,7 @@ from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
 
 BEND = 0.8  # rad
-MAX_JOINTS = 12  # a longer chain is left straight
+MAX_JOINTS, MAX_ARMS = 12, 4  # longer chains and further limbs are left straight
 
 
 def rest_pose(robot: Robot) -> dict[str, float]:
@@ -22,7 +22,7 @@ def rest_pose(robot: Robot) -> dict[str, float]:
             q[i] = (joint.lower + joint.upper) / 2
     q = np.clip(q, robot.lower, robot.upper)
     if not robot.legs:
-        for tip in robot.tips:
+        for tip in robot.tips[:MAX_ARMS]:
             path = [j for j in robot.path(tip) if j in robot.actuated and j.type != "prismatic"]
             free = [robot.index(j.name) for j in path if j.name not in given]
             if free and 1 < len(path) <= MAX_JOINTS:
@@ -39,26 +39,26 @@ def _bent(robot: Robot, tip: str, q: Array, free: list[int]) -> Array:
         poses = robot.link_poses(pose)
         matrix = jacobian(robot, poses, tip, poses[tip][:3, 3])[:rows]
         heights = [poses[joint.child][2, 3] for joint in robot.path(tip)]
-        return np.linalg.svd(matrix, compute_uv=False), min(0.0, *heights)
+        return np.linalg.svd(matrix, compute_uv=False).astype(float), min(0.0, *heights)
 
     usual = np.max([measure(pose)[0] for pose in sample_poses(robot, 4)], axis=0)
     possible = usual > 1e-4
 
-    def merit(pose: Array) -> tuple[float, int, float]:
+    def merit(pose: Array) -> tuple[int, float]:
+        """In how many directions the tip moves well; then how little is under the floor."""
         values, lowest = measure(pose)
-        shares = values[possible] / usual[possible]
-        return round(lowest, 6), int(np.sum(shares > 0.1)), round(float(shares.sum()), 6)
+        return int(np.sum(values[possible] > 0.1 * usual[possible])), round(lowest, 6)
 
     free = list(free)
-    while free and merit(q)[1] < possible.sum():
+    while free and merit(q)[0] < possible.sum():
         trials = []
         for i in free:
             for sign in (1, -1):
                 trial = q.copy()
                 trial[i] += sign * min(BEND, (robot.upper[i] - robot.lower[i]) / 4)
                 trials.append((i, np.clip(trial, robot.lower, robot.upper)))
-        joint, best = max(trials, key=lambda trial: merit(trial[1])[:2])
-        if merit(best)[1] <= merit(q)[1]:
+        joint, best = max(trials, key=lambda trial: merit(trial[1]))
+        if merit(best)[0] <= merit(q)[0]:
             break
         q = best
         free.remove(joint)

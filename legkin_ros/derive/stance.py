@@ -15,6 +15,7 @@ from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array, frozen
 
 NATURAL_STANCE = 0.7  # of the leg's length: a knee near a right angle
+OFF_CENTRE = 0.02  # m that the centre of mass may lie ahead of or behind the feet's middle
 _UP = np.array([0.0, 0.0, 1.0])
 
 
@@ -72,12 +73,14 @@ def with_stance(robot: Robot, problems: list[Problem]) -> Robot:
     base_pose[:3, :3] = turn
     robot = replace(robot, legs=with_corners(robot, turn), base_pose=frozen(base_pose))
     if not robot.legs:
-        return robot
+        base_pose[2, 3] = -_lowest(robot) if robot.floating else 0.0
+        return replace(robot, base_pose=frozen(base_pose))
     if not {name for leg in robot.legs for name in leg.joints} <= robot.profile.home.keys():
         robot = _stand(robot, problems)
     poses = _upright_poses(robot)
     legs = tuple(replace(leg, foot_radius=_foot_radius(robot, poses, leg)) for leg in robot.legs)
-    base_pose[2, 3] = max(leg.foot_radius - poses[leg.tip][2, 3] for leg in legs)
+    if robot.root != "world":
+        base_pose[2, 3] = -_floor(legs, poses)
     return replace(robot, legs=legs, base_pose=frozen(base_pose))
 
 
@@ -85,7 +88,8 @@ def standing_height(robot: Robot) -> float | None:
     """The value of the profile's `standing_height` that gives this home pose, if one does."""
     if not robot.legs:
         return None
-    height = float(_upright_poses(robot)[_trunk(robot)][2, 3])
+    poses = _upright_poses(robot)
+    height = float(poses[_trunk(robot)][2, 3] - _floor(robot.legs, poses))
     profile = robot.profile.model_copy(update={"standing_height": height, "stance": None})
     problems: list[Problem] = []
     again = with_stance(replace(robot, profile=profile), problems)
@@ -97,14 +101,24 @@ def _upright_poses(robot: Robot) -> Poses:
     return {name: robot.base_pose @ p for name, p in robot.link_poses(robot.home_q).items()}
 
 
+def _floor(legs: tuple[Leg, ...], poses: Poses) -> float:
+    return min(poses[leg.tip][2, 3] - leg.foot_radius for leg in legs)
+
+
+def _lowest(robot: Robot) -> float:
+    poses = _upright_poses(robot)
+    centers, radii = outline((s, poses[n]) for n in poses for s in robot.links[n].collisions)
+    return float(np.min(centers[:, 2] - radii, initial=0.0))
+
+
 def _stand(robot: Robot, problems: list[Problem]) -> Robot:
     profile = robot.profile
     linkages = [_linkage(robot, leg, robot.base_pose[:3, :3]) for leg in robot.legs]
     spots = np.array([_spot(linkage, profile.stance) for linkage in linkages])
-    level = spots[:, 2].max()
+    level = np.median(spots[:, 2])
     targets = np.column_stack([spots[:, :2], np.full(len(spots), level)])
     # The feet's thickness and the centre of mass depend on the pose, so go round again.
-    for _ in range(5):
+    for _ in range(8):
         solved = [_reach(*pair) for pair in zip(linkages, targets, strict=True)]
         home = dict(robot.home)
         for leg, (q, _) in zip(robot.legs, solved, strict=True):
@@ -117,7 +131,7 @@ def _stand(robot: Robot, problems: list[Problem]) -> Robot:
             floor = poses[_trunk(robot)][2, 3] - profile.standing_height
         shift = _shift(robot, poses, spots[:, 0], targets[0, 0] - spots[0, 0])
         better = np.column_stack([spots[:, 0] + shift, spots[:, 1], floor + radii])
-        if np.abs(better - targets).max() < 1e-6:
+        if np.abs(better - targets).max() < 1e-7:
             break
         targets = better
     asked = "standing_height" if profile.standing_height else "stance" if profile.stance else None
@@ -135,12 +149,13 @@ def _trunk(robot: Robot) -> str:
 
 
 def _shift(robot: Robot, poses: Poses, feet_x: Array, shifted: float) -> float:
-    """How far forward the feet must go for the weight to fall in the middle third of them."""
+    """How far forward the feet must go for the weight to fall near the middle of them."""
     if robot.mass <= 0:
         return shifted
-    slack = np.ptp(feet_x) / 6
+    span = np.ptp(feet_x)
+    slack = min(span / 6, OFF_CENTRE)
     offset = center_of_mass(robot, poses)[0] - feet_x.mean()
-    return float(np.clip(offset - np.clip(offset, -slack, slack), -2 * slack, 2 * slack))
+    return float(np.clip(offset - np.clip(offset, -slack, slack), -span / 3, span / 3))
 
 
 def _linkage(robot: Robot, leg: Leg, turn: Array) -> _Linkage:

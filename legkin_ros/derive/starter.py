@@ -43,7 +43,8 @@ def _copied(robot: Robot, source: Path, folder: Path) -> Iterator[str]:
     if profile.urdf and (model := find_file(profile.urdf, source.parent)):
         portable = "://" in profile.urdf and find_file(profile.urdf, folder) == model
         changes["urdf"] = _text(profile.urdf if portable else _address(model, folder))
-    for key, value in reversed(yaml.compose(text, yaml.SafeLoader).value):
+    document = yaml.compose(text, yaml.SafeLoader)
+    for key, value in reversed(document.value if document else []):
         if key.value in changes and value.value:
             start, end = value.start_mark.index, value.end_mark.index
             text = text[:start] + changes[key.value] + text[end:]

@@ -33,10 +33,18 @@ class ServoSettings(Section):
     kd: NonNegative | None = None
     lag: NonNegative | None = None
 
+    @field_validator("input", "kp", "kd", "lag")
+    @classmethod
+    def _not_blank(cls, value: object) -> object:
+        if value is None:
+            raise ValueError("give a value, or remove the key to have one worked out")
+        return value
+
 
 class Servos(ServoSettings):
     """Settings for every joint, and then for single ones."""
 
+    leg_stiffness: Positive | None = None  # kp over (weight on one leg × the leg's length)
     joints: dict[str, ServoSettings] = Field(default_factory=dict)
 
 

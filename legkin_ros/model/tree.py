@@ -11,6 +11,7 @@ from legkin_ros.model.problems import Problem
 from legkin_ros.model.robot import Robot
 
 MAX_LINKS = 1000
+MAX_MOVING_JOINTS = 200
 MAX_DEPTH = 200  # joints from the root to any link
 
 Part = TypeVar("Part", Link, Joint)
@@ -50,6 +51,10 @@ def assemble(
     if any(depth > MAX_DEPTH for _, depth in trees[root]):
         message = f"has a chain of over {MAX_DEPTH} joints"
         problems.append(Problem("too-large", "the file", message, "shorten it"))
+        return None
+    if sum(joint.moves for joint in joints) > MAX_MOVING_JOINTS:
+        message = f"has over {MAX_MOVING_JOINTS} moving joints"
+        problems.append(Problem("too-large", "the file", message, "fix or remove some"))
         return None
     ordered: dict[str, Joint] = {}
     for joint, _ in trees[root]:

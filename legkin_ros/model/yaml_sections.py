@@ -40,6 +40,8 @@ def parse_section(data: bytes, section: type[S], path: Path, noted: list[Problem
         where = f"line {mark.line + 1}" if mark else "the file"
         cause = str(error.problem)
         mend = "indent with spaces, not tabs" if "\\t" in cause else "mend the YAML there"
+        if ":\xa0".encode() in data:
+            mend = "replace the non-breaking space after a colon with a plain one"
         problems = [Problem(code, where, cause, mend)]
     except yaml.reader.ReaderError as error:
         line = data[: error.position].count(b"\n") + 1
@@ -55,7 +57,9 @@ def _plain(node: yaml.Node, key: Key, lines: dict[Key, int]) -> Any:
     if len(lines) > MAX_VALUES:
         raise yaml.MarkedYAMLError(problem=f"holds over {MAX_VALUES} values")
     if isinstance(node, yaml.ScalarNode):
-        return node.value if node.style else _scalar(node.value)
+        # A quoted "-1" may be a sign or a name; as a number it serves for both.
+        plain = not node.style or re.fullmatch(r"-?[1-9][0-9]{0,9}", node.value)
+        return _scalar(node.value) if plain else node.value
     if isinstance(node, yaml.SequenceNode):
         return [_plain(item, (*key, i), lines) for i, item in enumerate(node.value)]
     values = {}

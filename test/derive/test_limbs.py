@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import legkin_ros as lk
@@ -48,3 +50,11 @@ def test_the_base_type(tmp_path):
     assert not floats(walker(), base="fixed")
     assert not floats(walker(xs=(0.2,)))
     assert not floats(ARM)
+
+
+@pytest.mark.parametrize("part", ["thigh0", "calf0"])
+def test_a_leg_with_a_wrong_axis_is_still_a_leg(tmp_path, part):
+    text, count = re.subn(rf'(<child link="{part}"/>.*?<axis xyz=")[^"]*', r"\g<1>0 0 1", walker())
+    robot = lk.load(write(tmp_path / "w.urdf", text))
+    assert count == 1
+    assert [leg.tip for leg in robot.legs] == ["foot1", "foot0", "foot3", "foot2"]

@@ -81,11 +81,11 @@ def test_a_sprawling_hexapod(load):
 
 
 def test_the_feet_follow_a_centre_of_mass_that_is_far_off(load):
-    robot = load(walker(com=0.3))
+    robot = load(walker(com=0.2))
     com = center_of_mass(robot, robot.link_poses(robot.home_q))
     middle = np.mean([standing(robot)[leg.tip] for leg in robot.legs], axis=0)
-    assert com[0] > 0.13
-    assert com[0] - middle[0] == pytest.approx(0.4 / 6, abs=2e-3)
+    assert com[0] > 0.09
+    assert com[0] - middle[0] == pytest.approx(0.02, abs=2e-3)
 
 
 def test_height_in_metres_or_as_a_share(load):
@@ -108,3 +108,8 @@ def test_a_height_out_of_reach(load, tmp_path):
     assert len(inspect(tmp_path / "w.yaml").robot.legs) == 4
     with pytest.raises(lk.LegkinError, match="so does home"):
         load(walker(), "standing_height: 0.3\nhome: {to_calf0: 1}")
+
+
+def test_a_free_body_with_no_legs_starts_on_the_floor(load):
+    robot = load(walker(xs=(0.2,)), "base: floating")
+    assert min(standing(robot)[tip][2] for tip in robot.tips) == pytest.approx(0.02)

@@ -153,9 +153,12 @@ def test_other_xml_is_refused(load):
         load("<robot/>")
 
 
-@pytest.mark.parametrize(("count", "message"), [(1001, "1000 at most"), (202, "over 200 joints")])
-def test_limits_on_size(load, count, message):
+@pytest.mark.parametrize(
+    ("count", "branches", "message"),
+    [(1001, 1, "1000 at most"), (202, 1, "over 200 joints"), (202, 9, "over 200 moving")],
+)
+def test_limits_on_size(load, count, branches, message):
     links = "".join(f'<link name="{n}"/>' for n in range(count))
-    joints = "".join(joint(n, "fixed", n, n + 1) for n in range(count - 1))
+    joints = "".join(joint(n, "continuous", n // branches, n + 1) for n in range(count - 1))
     with pytest.raises(lk.LegkinError, match=message):
         load(f"<robot>{links}{joints}</robot>")

@@ -94,7 +94,7 @@ def walker(*, seed=None, rpy=(0, 0, 0), first="1 0 0", feet=True, xs=(0.2, -0.2)
     root = Rotation.from_euler("xyz", rpy).inv()
     parts = [
         f'<link name="trunk"><inertial><origin xyz="{_words(root.apply([com, 0, 0]))}"/>'
-        '<mass value="6"/><inertia ixx="0.05" iyy="0.05" izz="0.05"/></inertial></link>'
+        '<mass value="16"/><inertia ixx="0.05" iyy="0.05" izz="0.05"/></inertial></link>'
     ]
     for number, (x, side) in enumerate((x, side) for x in xs for side in (-1, 1)):
         steps = [("thigh", (0, side * 0.06, 0), (0, 1, 0)), ("calf", (0, 0, -0.2), (0, 1, 0))]
