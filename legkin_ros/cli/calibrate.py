@@ -48,7 +48,7 @@ def joints(
         calibration_path(model)
     found = find_zeros(model, port or (), _ask, joint or (), pose)
     saved = None if dry_run else str(update_calibration(model, found))
-    lines = ["{}: sign {sign:+d}, zero {zero:.4f}".format(name, **f) for name, f in found.items()]
+    lines = [f"{name}: sign {f['sign']:+.0f}, zero {f['zero']:.4f}" for name, f in found.items()]
     lines.append(f"saved in {saved}" if saved else "not saved")
     report({"joints": found, "saved": saved}, "\n".join(lines), as_json)
     if saved and (problems := hardware_of(load(robot)).problems(model.actuated)):

@@ -78,7 +78,7 @@ def emulate(
     ]
     lines = ["{port}: {protocol}, {baud} baud, IDs {ids}".format(**bus) for bus in buses]
     options = [word for path in links for word in ("--port", str(path))]
-    options += ["--protocol", protocol] * bool(protocol) + ["--base", base] * bool(base)
+    options += (["--protocol", protocol] if protocol else []) + (["--base", base] if base else [])
     lines.append(f"try: legkin home {shlex.join(map(str, [robot, *options]))}")
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         emulator = stack.enter_context(Emulator(model, links, engine, noise=noise, viewer=viewer))

@@ -51,9 +51,9 @@ def home(
                 plant.confirm_rest()
         with open_rig(model, Engine.mujoco, port) as controller:
             controller.run(_SETTLING + hold)
-    except JobError as error:
+    except JobError as failure:
         if as_json:
-            report({"status": "FAILED", "message": str(error)}, "", as_json)
+            report({"status": "FAILED", "message": str(failure)}, "", as_json)
         raise
     measured = controller.state if controller.plant.has_feedback else None
     q = measured.position if measured else model.home_q

@@ -14,6 +14,7 @@ from legkin_ros.hardware.protocols.framing import Decoder
 
 # Once a whole reply's worth of bytes has come out garbled, little more is likely to follow.
 _GRACE = 0.002  # s
+_ECHO_TIME = 0.05  # s; three times what a USB adapter holds bytes back
 
 
 class Request(NamedTuple):
@@ -57,9 +58,8 @@ class Link:
         heard = b""
         if greeting:
             self.port.send(greeting * 2)  # twice, so that one damaged byte decides nothing
-            heard = self.port.gather(
-                self._timeout + self.port.wire_time(2 * len(greeting)), clock, wait
-            )
+            patience = min(self._timeout, _ECHO_TIME) + self.port.wire_time(2 * len(greeting))
+            heard = self.port.gather(patience, clock, wait)
         self.echoes = bool(greeting) and greeting in heard
         self.error = ""
 

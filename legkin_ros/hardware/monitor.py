@@ -9,7 +9,8 @@ from legkin_ros.hardware.layout import Channel
 from legkin_ros.model.profile_hardware import Hardware
 
 SILENT_AFTER = 3  # cycles in a row, each with a second try
-FOLLOWING_TIME = 0.2  # s for which a following error may last
+_FOLLOWING_TIME = 0.2  # s for which a following error may last
+_STILL = 0.15  # rad/s
 
 
 class Monitor:
@@ -59,6 +60,9 @@ class Monitor:
                     f"is not at rest: no rotor turn puts it nearer than {_size(channel, off)} to "
                     f"{channel.rest:.3f}; put the robot in its rest pose"
                 )
+            # A robot that is sinking passes poses a whole rotor turn from rest.
+            if abs(reading.speed) > _STILL * channel.unit:
+                return "is not at rest: it is still moving"
         elif bus.has_feedback and (goals is not None or bus.counts_rotor_turns):
             travel = max(abs(was_speed), abs(reading.speed)) * (reading.time - then)
             if abs(position - was) > hardware.max_jump * channel.unit + travel:
@@ -74,7 +78,7 @@ class Monitor:
             self._astray_since[index] = math.inf
             return ""
         self._astray_since[index] = min(self._astray_since[index], reading.time)
-        if reading.time - self._astray_since[index] < FOLLOWING_TIME:
+        if reading.time - self._astray_since[index] < _FOLLOWING_TIME:
             return ""
         return f"is {_size(channel, error)} from its goal; it is blocked or overloaded"
 

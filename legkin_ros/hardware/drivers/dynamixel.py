@@ -1,9 +1,12 @@
 """The X series' side of the register driver: its checks, its speed limit and its watchdog."""
 
+import struct
+
 from legkin_ros.hardware.layout import Channel
 from legkin_ros.hardware.protocols import dynamixel as dxl
 from legkin_ros.hardware.protocols.registers import Register
 
+_MOTION = struct.Struct("<ii")
 _WATCHDOG_FIRMWARE = 38
 _MAX_PROFILE_SPEED = 32767
 
@@ -21,8 +24,8 @@ class DynamixelSeries:
         self._watchdog = round(watchdog / dxl.WATCHDOG_UNIT)
 
     def movement(self, motion: bytes, health: bytes) -> tuple[int, float]:
-        speed = int.from_bytes(motion[:4], "little", signed=True)
-        return int.from_bytes(motion[4:], "little", signed=True), speed * dxl.SPEED_UNIT
+        speed, count = _MOTION.unpack(motion)
+        return count, speed * dxl.SPEED_UNIT
 
     def temperature(self, health: bytes) -> int:
         return dxl.TEMPERATURE.within(self.health, health)

@@ -58,7 +58,13 @@ class RegisterDriver:
         self._by_id = {reading.channel.id: reading for reading in self.readings}
         self._ids = tuple(self._by_id)
         self._limits = {c.id: c.count_limits(_SCALE, CENTRE - 1) for c in channels}
+        # Unpacked for the two loops that run in every cycle.
+        self._table = [
+            (c.id, self._by_id[c.id], c.index, c.zero, c.ratio * _SCALE, *self._limits[c.id])
+            for c in channels
+        ]
         self._health: dict[int, bytes] = {}
+        self._examinations = {id: self._reading(series.health, (id,)) for id in self._ids}
         self._rota = itertools.cycle(self._ids)
         self._poll = self._reading(series.motion, self._ids)
         self._stop: StopMode | None = "limp"  # None while enabled
@@ -76,27 +82,26 @@ class RegisterDriver:
             yield Request(self._slacken())
         heard = yield from self._gather(self._poll, series.motion)
         turn = next(self._rota)
-        for id, reading in self._by_id.items():
-            if id not in heard:
+        for id, reading, _, zero, scale, _, _ in self._table:
+            answer = heard.get(id)
+            if answer is None:
                 reading.missed += 1
                 continue
-            answer = heard[id]
-            status = answer.frames[id]
-            if id == turn or id not in self._health or (status.error and not reading.error):
+            _, error, motion = answer.frames[id]
+            health = self._health.get(id)
+            if id == turn or health is None or (error and not reading.error):
                 yield from self._examine(reading)
-            if health := self._health.get(id):
-                count, speed = series.movement(status.params, health)
-                channel = reading.channel
-                position = channel.position((count - CENTRE) / _SCALE)
-                reading.update(position, speed / channel.ratio, answer)
-                if status.error:
-                    reading.error = series.complaint(status.error, health)
-                elif self._stop or id != turn:
-                    reading.error = ""
-                else:
-                    reading.error = series.lapse(channel, health)
+                if (health := self._health.get(id)) is None:
+                    reading.missed += 1
+                    continue
+            count, speed = series.movement(motion, health)
+            reading.update(zero + (count - CENTRE) / scale, speed * _SCALE / scale, answer)
+            if error:
+                reading.error = series.complaint(error, health)
+            elif self._stop or id != turn:
+                reading.error = ""
             else:
-                reading.missed += 1
+                reading.error = series.lapse(reading.channel, health)
 
     def inspect(self) -> Talk:
         series = self._series
@@ -135,7 +140,7 @@ class RegisterDriver:
         # Not a generator itself: the mode must change even if the port is closed just now.
         self._stop = mode
         frame = self._aim(position) if mode == "hold" else self._slacken()
-        return (Request(frame) for _ in range(_TRIES))
+        return _repeat(frame)
 
     def _slacken(self) -> bytes:
         if self._stop == "limp":
@@ -155,19 +160,17 @@ class RegisterDriver:
 
     def _goals(self, position: Sequence[float] | Mapping[int, float]) -> dict[int, int]:
         goals = {}
-        for id, reading in self._by_id.items():
-            channel = reading.channel
-            where = position[channel.index]
-            if not math.isnan(where):
-                count = round(channel.angle(where) * _SCALE)
-                low, high = self._limits[id]
-                if not low <= count <= high:
-                    # Rounding must not carry a goal over a limit, but a joint that was switched
-                    # on beyond one is held where it is.
-                    if not channel.lower <= where <= channel.upper:
-                        low, high = -CENTRE, CENTRE - 1
-                    count = min(max(count, low), high)
-                goals[id] = CENTRE + count
+        for id, reading, index, zero, scale, low, high in self._table:
+            where = position[index]
+            count = (where - zero) * scale
+            if low <= count <= high:
+                goals[id] = CENTRE + round(count)
+            elif not math.isnan(where):
+                # Rounding must not carry a goal over a limit, but a joint that was switched on
+                # beyond one is held where it is.
+                if not reading.channel.lower <= where <= reading.channel.upper:
+                    low, high = -CENTRE, CENTRE - 1
+                goals[id] = CENTRE + min(max(round(count), low), high)
         return goals
 
     def _reading(self, block: Register, ids: Sequence[int]) -> Request:
@@ -181,6 +184,8 @@ class RegisterDriver:
         """Each servo's reply. A silent one silences all after it, so those are asked singly."""
         answer = yield request
         heard = dict.fromkeys(answer.frames, answer)
+        if len(heard) == len(self._ids):
+            return heard
         for place, id in enumerate([id for id in self._ids if id not in heard]):
             if place == 0:
                 self._by_id[id].lose(answer)
@@ -193,7 +198,7 @@ class RegisterDriver:
 
     def _examine(self, reading: Reading) -> Talk:
         id = reading.channel.id
-        answer = yield self._reading(self._series.health, (id,))
+        answer = yield self._examinations[id]
         if answer.frames:
             self._health[id] = answer.frames[id].params
             reading.temperature = self._series.temperature(self._health[id])
@@ -223,3 +228,8 @@ class RegisterDriver:
 
     def _refusal(self, id: int, why: str) -> JobError:
         return JobError(f"{self._port}: ID {id} ({self._by_id[id].channel.name}) {why}")
+
+
+def _repeat(frame: bytes) -> Talk:
+    for _ in range(_TRIES):
+        yield Request(frame)

@@ -15,7 +15,7 @@ from legkin_ros.hardware.emulator.dynamixel import DynamixelServo
 from legkin_ros.hardware.emulator.feetech import FeetechServo
 from legkin_ros.hardware.emulator.line import Line, Noise
 from legkin_ros.hardware.emulator.registers import RegisterChain
-from legkin_ros.hardware.emulator.servo import LIMP, Drive, Members, ServoChain, Shaft
+from legkin_ros.hardware.emulator.servo import LIMP, Members, ServoChain, Shaft
 from legkin_ros.hardware.emulator.text import TextChain
 from legkin_ros.hardware.emulator.unitree_go import UnitreeChain
 from legkin_ros.hardware.layout import BusLayout, hardware_of, lay_out
@@ -106,8 +106,10 @@ class Emulator:
     def place(self, q: ArrayLike) -> None:
         """Put the joints there by hand, and prop up each one that is slack until it is driven."""
         self.simulator.reset(q, self.simulator.ground_truth().pose)
-        self._goals: list[float] = np.array(q, dtype=float).tolist()
-        self._propped = [True] * len(self._goals)
+        pose = np.array(q, dtype=float)
+        self._goals: list[float] = pose.tolist()
+        self._propped = [True] * len(pose)
+        self._weights: list[float] = self.simulator.dynamics(pose, 0 * pose, 0 * pose).tolist()
         self._turn_shafts()
 
     def overheat(self, joint: str) -> None:
@@ -148,7 +150,8 @@ class Emulator:
                 self._propped[index] = False
                 self._goals[index] = channel.position(angle)
             elif self._propped[index]:
-                angle, speed, torque, kp, kd = Drive(channel.angle(self._goals[index]))
+                angle, torque = channel.angle(self._goals[index]), self._weights[index] / ratio
+                kp = kd = None
             rows.append((channel.position(angle), speed / ratio, torque * ratio))
             kp = channel.servo.kp if kp is None else kp * ratio**2
             gains.append((kp, channel.servo.kd if kd is None else kd * ratio**2))

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from serial.serialposix import TCGETS2  # type: ignore[attr-defined]
+from serial.serialposix import TCGETS2
 
 from legkin_ros.errors import LegkinError
 from legkin_ros.hardware.emulator.servo import ServoChain

@@ -21,7 +21,8 @@ _PATIENCE = 0.005  # s that a servo waits for the rest of a frame
 
 class Memory(bytearray):
     def get(self, register: Register) -> int:
-        return int.from_bytes(self.block(register), "little")
+        at, size = register
+        return self[at] if size == 1 else int.from_bytes(self[at : at + size], "little")
 
     def block(self, register: Register) -> bytes:
         return bytes(self[register.address : register.address + register.size])

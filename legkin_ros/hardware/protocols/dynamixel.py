@@ -97,17 +97,18 @@ def _seal(id: int, body: bytes) -> bytes:
     return frame + crc16.umts(frame).to_bytes(2, "little")
 
 
-def _measure(prefix: bytes) -> int:
-    return 7 + prefix[5] + 256 * prefix[6]
+def _measure(data: bytes, start: int) -> int:
+    return 7 + data[start + 5] + 256 * data[start + 6]
 
 
 def _unseal(frame: bytes) -> bytes:
-    if len(frame) < 10 or frame[:4] != _HEADER or len(frame) != _measure(frame):
+    size = len(frame)
+    if size < 10 or frame[:4] != _HEADER or size != 7 + frame[5] + 256 * frame[6]:
         raise FrameError("not a Dynamixel frame: wrong header or length")
     if crc16.umts(frame[:-2]) != frame[-2] + 256 * frame[-1]:
         raise FrameError("a Dynamixel frame with a wrong CRC")
     body = frame[7:-2]
-    if _PLAIN not in body:
+    if 0xFD not in body:
         return body
     if body.count(_PLAIN) != body.count(_STUFFED):
         raise FrameError("a Dynamixel frame that lacks its byte stuffing")

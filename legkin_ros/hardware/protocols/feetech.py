@@ -86,13 +86,13 @@ def speed_unit(phase: int) -> float:
     return (1 if phase & FINE_SPEED else 50) * math.tau / TURN
 
 
-def _measure(prefix: bytes) -> int:
+def _measure(data: bytes, start: int) -> int:
     # A checksum of FF before a header makes FF FF FF, and no servo has ID 255.
-    return 4 if prefix[2] == 0xFF else prefix[3] + 4
+    return 4 if data[start + 2] == 0xFF else data[start + 3] + 4
 
 
 def _check(frame: bytes) -> None:
-    if len(frame) < 6 or frame[:2] != _HEADER or len(frame) != _measure(frame):
+    if len(frame) < 6 or frame[:2] != _HEADER or len(frame) != _measure(frame, 0):
         raise FrameError("not a Feetech frame: wrong header, ID or length")
     if sum(frame[2:]) & 0xFF != 0xFF:
         raise FrameError("a Feetech frame with a wrong checksum")

@@ -18,7 +18,7 @@ class Decoder(Generic[Frame]):
     Args:
         header: how every frame starts.
         prefix: how many of a frame's first bytes `measure` needs.
-        measure: a frame's length from those bytes.
+        measure: the length of the frame that starts at a place in the data.
         decode: one whole frame's meaning; raises FrameError if it has none.
         longest: a frame that claims to be longer is noise, and is not waited for.
     """
@@ -27,7 +27,7 @@ class Decoder(Generic[Frame]):
         self,
         header: bytes,
         prefix: int,
-        measure: Callable[[bytes], int],
+        measure: Callable[[bytes, int], int],
         decode: Callable[[bytes], Frame],
         longest: int,
     ) -> None:
@@ -47,27 +47,25 @@ class Decoder(Generic[Frame]):
         return self._scan(self._held, more_to_come=False)
 
     def _scan(self, data: bytes, more_to_come: bool) -> list[Frame]:
+        header, prefix, measure, decode = self._header, self._prefix, self._measure, self._decode
         frames = []
         at, end, used = 0, len(data), 0
         while at < end:
-            start = data.find(self._header, at)
+            start = data.find(header, at)
             if start < 0:
                 at = self._header_begins(data, at) if more_to_come else end
                 break
-            known = start + self._prefix <= end
-            length = self._measure(data[start : start + self._prefix]) if known else self._prefix
+            length = measure(data, start) if start + prefix <= end else prefix
             # A header may start anywhere in a bad frame, so those cost one byte, not their length.
-            at = start + 1
-            if length > self._longest:
-                continue
-            if start + length <= end:
+            at, stop = start + 1, start + length
+            if stop <= end:
                 try:
-                    frames.append(self._decode(data[start : start + length]))
+                    frames.append(decode(data[start:stop]))
                 except FrameError:
                     continue
-                at = start + length
+                at = stop
                 used += length
-            elif more_to_come:
+            elif more_to_come and length <= self._longest:
                 at = start
                 break
         self._held = data[at:]

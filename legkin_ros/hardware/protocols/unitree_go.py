@@ -71,11 +71,11 @@ def decode_reply(frame: bytes) -> Reply:
 
 
 def commands() -> Decoder[Command]:
-    return Decoder(_COMMAND_HEADER, 2, lambda _: COMMAND_SIZE, decode_command, COMMAND_SIZE)
+    return Decoder(_COMMAND_HEADER, 2, lambda *_: COMMAND_SIZE, decode_command, COMMAND_SIZE)
 
 
 def replies() -> Decoder[Reply]:
-    return Decoder(_REPLY_HEADER, 2, lambda _: REPLY_SIZE, decode_reply, REPLY_SIZE)
+    return Decoder(_REPLY_HEADER, 2, lambda *_: REPLY_SIZE, decode_reply, REPLY_SIZE)
 
 
 def _address(id: int, mode: int) -> int:

@@ -192,3 +192,19 @@ def test_a_new_driver_first_stops_the_motors_and_catches_a_robot_left_standing()
                 clock.sleep_until(clock.now() + restarted.period)
             assert is_damping(wire.take()[-1])
             assert rig.emulator.simulator.ground_truth().pose[2, 3] > 0.33
+
+
+def test_a_crouch_one_rotor_turn_from_rest_does_not_pass_for_it_after_a_restart():
+    robot = load("quadruped")
+    with rehearse(robot) as rig:
+        rig.controller.enable()
+        go_to(rig.controller, [0.0, 0.76, 2.5 - math.tau / GEAR] * 4, 1.0)
+        rig.controller.run(1.3)
+        for bus in rig.plant.buses:
+            bus.link.port.close()
+        ports, clock = [str(line.path) for line in rig.emulator.lines], rig.plant.clock
+        with HardwarePlant(robot, ports, clock, wait=clock.wait) as restarted:
+            while restarted.read() is None:
+                assert "not at rest" in restarted.fault and clock.now() < 10
+                clock.sleep_until(clock.now() + restarted.period)
+            assert restarted.enable().position == pytest.approx(truth(rig), abs=1e-3)

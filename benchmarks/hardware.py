@@ -1,0 +1,158 @@
+"""The servo buses: rate and jitter in real time, and the host's cost beside the maker's SDK."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import dynamixel_sdk as sdk
+import numpy as np
+
+import legkin_ros as lk
+from benchmarks.report import Row, report
+from legkin_ros.control.controller import Controller
+from legkin_ros.control.plant import Command
+from legkin_ros.hardware.emulator.bench import Emulator
+from legkin_ros.hardware.emulator.lockstep import Lockstep
+from legkin_ros.hardware.exchange import converse
+from legkin_ros.hardware.layout import with_hardware, with_protocol
+from legkin_ros.hardware.plant import HardwarePlant
+from legkin_ros.motion.trajectory import Trajectory
+from legkin_ros.sim.dynamics import InverseDynamics
+
+SECONDS = 10.0
+WIRE_MS = 6 * (17 + 16) * 10 / 4e6 * 1e3  # six exchanges on each bus, the buses side by side
+
+
+@contextmanager
+def emulated_quadruped() -> Iterator[list[str]]:
+    with TemporaryDirectory() as folder:
+        link = f"{folder}/port"
+        command = [sys.executable, "-m", "legkin_ros", "emulate", "quadruped", "--base", "fixed"]
+        with subprocess.Popen([*command, "--link", link], stdout=subprocess.PIPE) as process:
+            try:
+                assert process.stdout and process.stdout.readline()
+                yield [f"{link}-front", f"{link}-rear"]
+            finally:
+                process.terminate()
+
+
+def swing_legs(rate: float) -> tuple[np.ndarray, float]:
+    """The periods of a whole control loop in real time, and its CPU time for one cycle."""
+    robot = with_hardware(lk.load("quadruped", base="fixed"), rate=rate, reply_timeout=0.5)
+    times = np.arange(1, 100 * SECONDS) / 100
+    swing = robot.home_q + 0.3 * np.sin(2 * np.pi * times)[:, None]
+    with emulated_quadruped() as ports, HardwarePlant(robot, ports) as plant:
+        controller = Controller(robot, plant, InverseDynamics(robot))
+        controller.enable()
+        controller.home()
+        controller.run()
+        controller.submit(Trajectory(robot.joint_names, times, swing))
+        stamps: list[float] = []
+        started = time.thread_time()
+        controller.run(observe=lambda state: stamps.append(state.time))
+        return np.diff(stamps), (time.thread_time() - started) / len(stamps)
+
+
+class Metered(Emulator):
+    """Keeps count of its own CPU time, which is not the host's."""
+
+    spent = 0.0
+
+    def serve(self, timeout: float = 0.0) -> bool:
+        started = time.thread_time()
+        served = super().serve(timeout)
+        self.spent += time.thread_time() - started
+        return served
+
+
+def sdk_cycle(emulator: Emulator) -> Callable[[], None]:
+    class PortHandler(sdk.PortHandler):
+        def writePort(self, packet: list[int]) -> int:
+            written = super().writePort(packet)
+            emulator.serve()  # or the SDK would be charged for spinning while it waits
+            return written
+
+    port, servo = PortHandler(str(emulator.lines[0].path)), sdk.PacketHandler(2.0)
+    port.openPort()
+    write, read = sdk.GroupSyncWrite(port, servo, 116, 4), sdk.GroupSyncRead(port, servo, 128, 8)
+    ids, goal = range(1, 13), [0, 8, 0, 0]
+    for id in ids:
+        write.addParam(id, goal)
+        read.addParam(id)
+
+    def cycle() -> None:
+        for id in ids:
+            write.changeParam(id, goal)
+        assert write.txPacket() == read.txRxPacket() == sdk.COMM_SUCCESS
+        for id in ids:
+            read.getData(id, 128, 4)
+            read.getData(id, 132, 4)
+
+    return cycle
+
+
+def dynamixel_costs() -> tuple[float, ...]:
+    """CPU time to write and read 12 servos: by our driver, our whole plant, and the SDK."""
+    robot = with_protocol(lk.load("quadruped", base="fixed"), "dynamixel")
+    with (
+        TemporaryDirectory() as folder,
+        Metered(robot, [Path(folder, "ours")]) as ours,
+        Metered(robot, [Path(folder, "theirs")]) as theirs,
+    ):
+        clock = Lockstep(ours)
+        with HardwarePlant(robot, [f"{folder}/ours"], clock, wait=clock.wait) as plant:
+            command = Command(plant.enable().position, np.zeros(12), np.zeros(12))
+
+            bus, goals = plant.buses[0], command.position.tolist()
+
+            def write_and_read() -> None:
+                converse([(bus.link, bus.driver.drive(goals, (), ()))], clock, clock.wait)
+                converse([(bus.link, bus.driver.sense())], clock, clock.wait)
+
+            def whole_cycle() -> None:
+                plant.write(command)
+                plant.read()
+
+            rivals = (ours, write_and_read), (ours, whole_cycle), (theirs, sdk_cycle(theirs))
+            costs = [[cost(*rival) for rival in rivals] for _ in range(15)]
+            assert plant.enabled
+    return tuple(np.min(costs, axis=0))
+
+
+def cost(emulator: Metered, cycle: Callable[[], None], count: int = 100) -> float:
+    emulator.spent, started = 0.0, time.thread_time()
+    for _ in range(count):
+        cycle()
+    return (time.thread_time() - started - emulator.spent) / count
+
+
+def main() -> int:
+    periods, host = swing_legs(250)
+    p99, fastest = 1e3 * np.percentile(periods, 99), 1 / swing_legs(500)[0].mean()
+    ours, whole, theirs = dynamixel_costs()
+    ratio = ours / theirs
+    rows = [
+        Row(
+            "12 Unitree motors on two buses, asked for 500 Hz",
+            f"{fastest:.0f} Hz",
+            "250 or more",
+            fastest >= 250,
+        ),
+        Row("asked for 250 Hz", f"{1 / periods.mean():.1f} Hz"),
+        Row("  99th percentile period", f"{p99:.2f} ms", "under 8 ms", p99 < 8),
+        Row("  host's CPU time for a cycle, follower included", f"{1e3 * host:.2f} ms"),
+        Row("  time on the wire, computed", f"{WIRE_MS:.2f} ms"),
+        Row("12 Dynamixels, sync write and read, and one's health", f"{1e6 * ours:.0f} µs"),
+        Row("  with the plant's limits and checks", f"{1e6 * whole:.0f} µs"),
+        Row("  the maker's SDK", f"{1e6 * theirs:.0f} µs"),
+        Row("  driver to SDK", f"{ratio:.2f}", "0.5 or less", ratio <= 0.5),
+    ]
+    return report("Servo buses, emulated", rows)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,60 @@
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from legkin_ros.hardware.rest import RestDoubt
+from support.cli import legkin
+from support.hardware import PATIENT, Wire, arm, load, running_emulator, write_profile
+
+
+def test_home_brings_the_arm_there_and_reports_the_error(tmp_path):
+    robot = arm("dynamixel", rest={"elbow": 1.6})
+    profile = write_profile(tmp_path / "arm.yaml", robot, **PATIENT)
+    with running_emulator(robot, tmp_path) as emulator:
+        outcome = legkin("home", profile, "--port", tmp_path / "port", "--hold", 0.5, "--json")
+    assert outcome.code == 0 and outcome.json["error_rad"] < 0.005
+    assert emulator.simulator.read().position == pytest.approx(robot.home_q, abs=0.005)
+
+
+def test_without_feedback_the_error_is_null(tmp_path):
+    with running_emulator(load("pen_arm"), tmp_path):
+        outcome = legkin("home", "pen_arm", "--port", tmp_path / "port", "--json")
+    assert (outcome.code, outcome.json["error_rad"]) == (0, None)
+
+
+def test_at_rest_confirms_the_pose_after_a_brown_out(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
+    robot, port = arm("unitree_go"), str(tmp_path / "port")
+    profile = write_profile(tmp_path / "arm.yaml", robot, **PATIENT | {"reply_timeout": 0.5})
+    RestDoubt([port]).begin("elbow", lasting=True)
+    with running_emulator(robot, tmp_path):
+        refused = legkin("home", profile, "--port", port, "--json")
+        assert refused.code == 1 and "--at-rest" in refused.json["message"]
+        assert legkin("home", profile, "--port", port, "--at-rest").code == 0
+
+
+def test_a_missing_port_or_table_is_bad_input(tmp_path):
+    cases = {"needs --port": ["pen_arm"], "no such port": ["pen_arm", "--port", tmp_path / "none"]}
+    for why, arguments in (cases | {"`hardware:`": ["a1", "--port", tmp_path / "none"]}).items():
+        outcome = legkin("home", *arguments)
+        assert outcome.code == 2 and why in outcome.err
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_sends_the_stop_to_every_motor(tmp_path, number):
+    robot = arm("unitree_go", stop="hold")
+    profile = write_profile(tmp_path / "arm.yaml", robot, **PATIENT)
+    command = [sys.executable, "-m", "legkin_ros", "home", profile, "--hold", "200", "--port"]
+    with running_emulator(robot, tmp_path) as emulator:
+        wire = Wire(emulator, "unitree_go")
+        with subprocess.Popen([*command, tmp_path / "port"], stderr=subprocess.PIPE) as process:
+            while not emulator.shafts["elbow"].drive.kp and process.poll() is None:
+                time.sleep(0.05)
+            process.send_signal(number)
+            assert b"Traceback" not in process.communicate()[1]
+    last = {frame.id: frame for frame in wire.take()}
+    assert process.returncode in (128 + number, -number)
+    assert all(last[id].kd and not (last[id].kp or last[id].torque) for id in (1, 2))
