@@ -1,0 +1,126 @@
+"""The trunk moving over planted feet.
+
+A pose is x, y, z, roll, pitch and yaw of the body frame from where it is in the home pose.
+"""
+
+import math
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from legkin_ros.model.transforms import GRAVITY, Array, rpy_of
+from legkin_ros.motion.legs import Legs
+
+MAX_ANGLE = 0.5  # rad
+_SUPPORT = 0.55  # of the way from the middle of the feet to their edge, for the centre of mass
+_TURN_SPEED = 0.8  # rad/s
+_FROUDE = 0.06  # the fastest shift, over √(g·height)
+_BANDWIDTH = 7.0  # 1/s
+_TICK = 1e-4  # s, for differences
+
+
+def lying_height(legs: Legs) -> float:
+    """Of the hips above the feet, folded as far as is safe for the knees and the belly."""
+    return max(1.05 * legs.shortest, 0.3 * legs.longest)
+
+
+def lowest_standing_height(legs: Legs) -> float:
+    return lying_height(legs) + 0.1 * legs.longest
+
+
+class BodyPose:
+    """Carries the trunk smoothly from wherever the feet have it to a target pose."""
+
+    def __init__(self, legs: Legs, feet: Array, center_of_mass: Array) -> None:
+        self._legs = legs
+        self._center = center_of_mass
+        # The pose that best explains the feet. It needs no memory, so nothing adds up over
+        # walks and poses, and it also follows what others have commanded in between.
+        middle, home_middle = feet.mean(axis=0), legs.home_feet.mean(axis=0)
+        turn = Rotation.align_vectors(legs.home_feet - home_middle, feet - middle)[0].as_matrix()
+        shift = home_middle - turn @ middle
+        self._planted = feet @ turn.T + shift
+        lifted = self._planted[:, 2] - legs.home_feet[:, 2]
+        self._planted[:, 2] -= lifted
+        # The pose, then each foot's height above the floor: a raised foot is put down on the way.
+        self._state = np.concatenate([shift, rpy_of(turn), lifted])
+        self._rate = np.zeros(10)
+        self._target = np.zeros(10)
+        speed = _FROUDE * math.sqrt(GRAVITY * legs.home_height)
+        self._top_speed = np.array([speed] * 3 + [_TURN_SPEED] * 3 + [speed] * 4)
+
+    @property
+    def velocity(self) -> Array:
+        return self._rate[:3]
+
+    def time_to_go(self) -> float:
+        """How long what is left of the motion would take at top speed."""
+        left = np.abs(self._target - self._state) + np.abs(self._rate) / _BANDWIDTH
+        return float((left / self._top_speed).max())
+
+    def aim(self, pose: Array) -> Array:
+        """Go to `pose`, or as far towards it as legs and balance allow. Returns where that is."""
+        self._target[:6] = pose
+        bound = np.array([self._legs.longest] * 3 + [MAX_ANGLE] * 3)
+        self._target[:6] /= max(1.0, (np.abs(np.clip(pose, -1e9, 1e9)) / bound).max())
+        self._target[:6] = np.clip(self._target[:6], -bound, bound)
+        if not self._can_hold(self._target):
+            held, step = 0.0, 0.5
+            for _ in range(8):
+                if self._can_hold((held + step) * self._target):
+                    held += step
+                step /= 2
+            self._target *= held
+        return self._target[:6].copy()
+
+    def halt(self) -> None:
+        """Stay where the present motion runs out."""
+        self._target = self._state + self._rate / (2 * _BANDWIDTH)
+
+    def advance(self, dt: float) -> None:
+        # Critically damped, and along a straight line between poses that are both within reach.
+        wanted = (self._target - self._state) * _BANDWIDTH / 2
+        wanted /= max(1.0, (np.abs(wanted) / self._top_speed).max())
+        self._rate += (wanted - self._rate) * min(1.0, 2 * _BANDWIDTH * dt)
+        self._state += self._rate * dt
+
+    def feet(self, ahead: float) -> tuple[Array, Array]:
+        """The feet's positions and velocities in the body frame, `ahead` seconds from now."""
+        state = self._state + self._rate * ahead
+        feet = self._feet(state)
+        return feet, (self._feet(state + self._rate * _TICK) - feet) / _TICK
+
+    def up(self) -> Array:
+        """The floor's normal in the body frame."""
+        return _rotation(self._state)[2]
+
+    def _feet(self, state: Array) -> Array:
+        feet = self._planted - state[:3]
+        feet[:, 2] += state[6:]
+        return feet @ _rotation(state)
+
+    def _can_hold(self, state: Array) -> bool:
+        legs, feet = self._legs, self._feet(state)
+        hips = legs.hips @ _rotation(state).T + state[:3]
+        center = (_rotation(state) @ self._center + state[:3])[:2]
+        low, high = self._planted[:, :2].min(axis=0), self._planted[:, :2].max(axis=0)
+        longest = np.linalg.norm(legs.feet_at(legs.longest) - legs.hips, axis=1)
+        return bool(
+            (np.abs(center - (low + high) / 2) <= _SUPPORT * (high - low) / 2).all()
+            and (hips[:, 2] - self._planted[:, 2]).min() >= lowest_standing_height(legs)
+            and (np.linalg.norm(feet - legs.hips, axis=1) <= longest).all()
+            and legs.ik(feet, legs.home)[1]
+        )
+
+
+def _rotation(state: Array) -> Array:
+    # Spelt out because SciPy would take a fifth of a control step.
+    cr, cp, cy = map(math.cos, state[3:6])
+    sr, sp, sy = map(math.sin, state[3:6])
+    return np.array(
+        [
+            [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr],
+            [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr],
+            [-sp, cp * sr, cp * cr],
+        ]
+    )

@@ -1,0 +1,106 @@
+"""Short, seeded versions of benchmarks/walking.py, judged by the ground truth."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from benchmarks.walking import (
+    FLIPPED,
+    judge,
+    load,
+    slower_cases,
+    top_cases,
+    untuned_cases,
+)
+from legkin_ros.hardware.emulator.lockstep import rehearse
+from legkin_ros.model.transforms import transform
+from legkin_ros.sim.walk_run import WalkRig, record_walk, simulate_walk
+from legkin_ros.walking.gait import Twist
+from legkin_ros.walking.walker import Walker
+from support.walking import standing
+
+IN_MUJOCO = [case for case in (*slower_cases(), *untuned_cases()) if case.engine == "mujoco"]
+
+
+@pytest.mark.parametrize("case", [*top_cases(), *IN_MUJOCO], ids=str)
+def test_it_holds_its_speed_and_attitude_and_knows_where_it_is(case):
+    walk = case.walk(4.0)
+    if case.shove:
+        # A few seconds are too few to average the shove away, so speed is judged once it is over.
+        assert walk.velocities[200:210, 1].max() > 0.8 * case.shove
+        assert walk.velocities[-70:].mean(axis=0) == pytest.approx([0.5, 0, 0], abs=0.05)
+        assert not walk.fell
+        assert np.degrees(walk.max_tilt) < 10
+    else:
+        row = judge(str(case), walk)
+        assert row.met, row.measured
+
+
+def test_the_flipped_a1_has_both_signs():
+    signs = [
+        a.axis @ b.axis for a, b in zip(load("a1").actuated, load(FLIPPED).actuated, strict=True)
+    ]
+    assert 3 <= signs.count(-1.0) <= 9
+
+
+def test_diagonal_feet_step_together():
+    with standing() as rig:
+        down = record_walk(rig, Twist(0.5), 2.0).footfalls[100:]
+    assert (down[:, 0] == down[:, 3]).mean() > 0.8
+    assert (down[:, 0] == down[:, 1]).mean() < 0.2
+
+
+@pytest.mark.parametrize("twist", [Twist(1e308), Twist(-9, 9, 0), Twist(9, 0, -20)], ids=str)
+def test_huge_commands_are_slowed_to_what_it_can_do(twist, caplog):
+    with standing("quadruped") as rig:
+        walk = record_walk(rig, twist, 4.0)
+    assert not walk.fell
+    limited = walk.limited
+    expected = [limited.forward, limited.sideways, limited.yaw_rate]
+    assert walk.mean_velocity == pytest.approx(expected, abs=0.15)
+    assert caplog.text.count("beyond the legs") == 1
+
+
+def test_it_rides_out_trajectories_that_arrive_up_to_three_periods_late():
+    random = np.random.default_rng(0)
+    with standing() as rig:
+        walk = record_walk(
+            rig, Twist(1.0), 4.0, lambda _: setattr(rig, "delay", random.integers(4))
+        )
+    assert judge("", walk).met
+
+
+def test_the_quadruped_gets_up_and_walks_through_two_emulated_buses():
+    robot = load("quadruped")
+    with rehearse(robot) as rehearsal:
+        rig = WalkRig(Walker(robot), rehearsal.emulator.simulator, rehearsal.controller)
+        rig.run(0.5, Twist(0.3))
+        assert "call stand_up" in rig.walker.message
+        rig.walker.stand_up()
+        for _ in range(15):
+            rig.run(0.1)
+            assert abs(rig.body_pose()[4]) < 0.1
+        row = judge("", record_walk(rig, Twist(0.3), 3.0))
+    assert row.met, row.measured
+
+
+def test_a_root_link_may_point_any_way():
+    a1 = load("a1")
+    turn = transform(rpy=Rotation.random(random_state=4).as_euler("xyz"))
+    joints = {
+        name: replace(joint, origin=turn @ joint.origin) if joint.parent == a1.root else joint
+        for name, joint in a1.joints.items()
+    }
+    trunk, spin = a1.links[a1.root], turn[:3, :3]
+    inertial = trunk.inertial and replace(
+        trunk.inertial,
+        center=spin @ trunk.inertial.center,
+        inertia=spin @ trunk.inertial.inertia @ spin.T,
+    )
+    links = {**a1.links, a1.root: replace(trunk, inertial=inertial, collisions=(), visuals=())}
+    turned = replace(a1, joints=joints, links=links, base_pose=a1.base_pose @ turn.T)
+    walk = simulate_walk(Walker(turned), Twist(0.5, 0.2), 3.0, "mujoco")
+    assert judge("", walk).met
+    assert (walk.poses[-1, :2] > [1.0, 0.4]).all()
