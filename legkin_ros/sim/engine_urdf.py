@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from legkin_ros.errors import LegkinError
-from legkin_ros.model.parts import Box, Cylinder, Inertial, Link, Mesh, Shape, Sphere
+from legkin_ros.model.parts import Box, Cylinder, Inertial, Joint, Link, Mesh, Shape, Sphere
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import frozen
 from legkin_ros.model.write_urdf import to_urdf
@@ -22,8 +22,7 @@ from legkin_ros.sim.meshes import MIN_THICKNESS, collision_stl, visual_stls
 _NO_MASS = Inertial(0.0, frozen(np.zeros(3)), frozen(np.zeros((3, 3))))
 # MuJoCo refuses a moving body of no mass, and PyBullet bolts a base of no mass to the world.
 _TOKEN_MASS = Inertial(1e-10, frozen(np.zeros(3)), frozen(1e-13 * np.eye(3)))
-# A joint that moves no mass at all has no dynamics; this much lets a servo hold it.
-_NOMINAL_MASS = Inertial(1e-3, frozen(np.zeros(3)), frozen(1e-5 * np.eye(3)))
+_SERVO_TIME = 0.01  # s; inertia over damping, several physics steps long
 
 # One program builds several models of a robot, and should say each thing once.
 _said: WeakKeyDictionary[Link, set[str]] = WeakKeyDictionary()
@@ -49,7 +48,7 @@ def engine_urdf(robot: Robot, *, visuals: bool = False) -> Iterator[Path]:
             )
             for link in robot.links.values()
         }
-        joints = {name: replace(joint, mimic=None) for name, joint in robot.joints.items()}
+        joints = {name: _joint(joint) for name, joint in robot.joints.items()}
         path = meshes.folder / "robot.urdf"
         text = to_urdf(replace(robot, links=links, joints=joints), principal_axes=True)
         path.write_text(text, encoding="utf-8")
@@ -62,6 +61,12 @@ def _warn(link: Link, message: str) -> None:
         logging.getLogger(__name__).warning("link %r: %s", link.name, message)
 
 
+def _joint(joint: Joint) -> Joint:
+    # Equal limits lock a joint in PyBullet, but MuJoCo would ignore them and leave it free.
+    upper = joint.upper + 1e-4 if joint.lower == joint.upper else joint.upper
+    return replace(joint, upper=upper, mimic=None)
+
+
 def _inertials(robot: Robot) -> dict[str, Inertial]:
     inertials = {name: _inertial(link) for name, link in robot.links.items()}
     # Leaves first: does the link's rigid body have mass, and does anything that it carries?
@@ -69,15 +74,23 @@ def _inertials(robot: Robot) -> dict[str, Inertial]:
     carried = dict(in_body)
     for joint in reversed(list(robot.joints.values())):
         if joint.moves and not carried[joint.child]:
-            inertials[joint.child] = _NOMINAL_MASS
-            _warn(robot.links[joint.child], "it moves but has no mass; simulating it with 1 g")
+            inertials[joint.child] = _stand_in(robot, joint)
+            _warn(robot.links[joint.child], "it moves but has no mass, so its inertia is made up")
         elif joint.moves and not in_body[joint.child]:
             inertials[joint.child] = _TOKEN_MASS
-        carried[joint.parent] |= carried[joint.child] or joint.moves
+        carried[joint.parent] |= carried[joint.child]
         in_body[joint.parent] |= in_body[joint.child] and not joint.moves
     if robot.floating and inertials[robot.root].mass == 0:
         inertials[robot.root] = _TOKEN_MASS
     return inertials
+
+
+def _stand_in(robot: Robot, joint: Joint) -> Inertial:
+    """A joint that moves no mass has no dynamics: give it enough to keep its servo stable."""
+    servo = robot.servos[joint.mimic.joint if joint.mimic else joint.name]
+    least = (servo.kd + joint.damping + servo.kp * _SERVO_TIME) * _SERVO_TIME
+    mass = least if joint.type == "prismatic" else _TOKEN_MASS.mass
+    return replace(_TOKEN_MASS, mass=mass, inertia=frozen(least * np.eye(3)))
 
 
 def _inertial(link: Link) -> Inertial:

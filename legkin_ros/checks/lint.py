@@ -1,0 +1,33 @@
+"""The findings that need neither a solver nor a simulation."""
+
+import re
+
+from legkin_ros.checks.axes import axis_findings
+from legkin_ros.checks.finding import Finding, Severity
+from legkin_ros.checks.joints import limit_findings, table_findings
+from legkin_ros.checks.masses import mass_findings
+from legkin_ros.checks.meshes import mesh_findings
+from legkin_ros.checks.products import product_findings
+from legkin_ros.derive.load import Inspection
+from legkin_ros.model.problems import Problem
+
+
+def lint(inspection: Inspection) -> list[Finding]:
+    # mesh_findings reports missing meshes, and tells visual from collision.
+    findings = [_finding(p) for p in inspection.problems if p.code != "missing-mesh"]
+    robot = inspection.robot
+    if robot is None:
+        return findings
+    findings += [*axis_findings(robot), *table_findings(robot)]
+    if robot.profile.dh:  # a table has no masses, meshes or motor limits to get wrong
+        return findings
+    limitless = {finding.where for finding in findings if finding.code == "missing-limit"}
+    findings += [finding for finding in limit_findings(robot) if finding.where not in limitless]
+    return [*findings, *mass_findings(robot), *product_findings(robot), *mesh_findings(robot)]
+
+
+def _finding(problem: Problem) -> Finding:
+    """For a program, a part is its bare name."""
+    where = re.sub(r"^(?:link|joint|leg) '([^']*)'$", r"\1", problem.where)
+    severity: Severity = "error" if problem.fatal else "warning"
+    return Finding(severity, problem.code, where, problem.message, problem.mend)

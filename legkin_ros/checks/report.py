@@ -1,0 +1,101 @@
+"""Every check of a robot, in one run."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from legkin_ros.checks.finding import Finding, Trial
+from legkin_ros.checks.joints import JointRow, joint_table
+from legkin_ros.checks.lint import lint
+from legkin_ros.checks.positions import against_cad, against_mujoco, read_cad
+from legkin_ros.checks.round_trips import round_trips
+from legkin_ros.checks.standing import balance, stand
+from legkin_ros.checks.torque import Load, static_loads, torque_findings
+from legkin_ros.derive.load import inspect
+from legkin_ros.errors import LegkinError
+from legkin_ros.model.robot import Robot
+from legkin_ros.sim.export import equipped_spec
+from legkin_ros.sim.mujoco_model import compile_spec
+
+_TRIALS = ("positions", "round-trips", "standing", "balance")
+# With any of these a simulation would show only what is known already, and bury it in the rest.
+_SPOILS_PHYSICS = {"inertia-units", "mesh-units", "mesh-scale-mismatch", "missing-mesh", "bad-mesh"}
+
+
+@dataclass(frozen=True)
+class MujocoSummary:
+    """Of the model that `legkin export --mjcf` writes."""
+
+    nq: int
+    nv: int
+    nu: int
+    nbody: int
+    nsensor: int
+    mass: float
+    extent: float
+
+
+@dataclass(frozen=True)
+class Report:
+    robot: str
+    findings: list[Finding]  # errors first
+    acceptance: list[Trial]
+    joints: list[JointRow]
+    torques: list[Load]
+    mujoco: MujocoSummary | None
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.severity != "error" for finding in self.findings)
+
+    def as_dict(self) -> dict[str, Any]:
+        trials = [
+            {"name": trial.name, "status": trial.status, "summary": trial.summary, **trial.figures}
+            for trial in self.acceptance
+        ]
+        return {"ok": self.ok, **asdict(self), "acceptance": trials}
+
+
+def check_robot(name: str, *, cad: Path | None = None, base: str | None = None) -> Report:
+    """Check a bundled robot, profile, URDF or xacro file, even one that cannot be loaded."""
+    inspection = inspect(name, base)
+    robot = inspection.robot
+    report = Report(name, lint(inspection), [], joint_table(robot) if robot else [], [], None)
+    if robot is None or any(problem.fatal for problem in inspection.problems):
+        report = _untried(report, "the robot cannot be loaded")
+    elif not robot.actuated:
+        report = _untried(report, "it has no moving joint")
+    else:
+        report = _tried(report, robot, cad)
+    return replace(report, findings=sorted(report.findings, key=lambda f: f.severity != "error"))
+
+
+def _untried(report: Report, reason: str) -> Report:
+    return replace(report, acceptance=[Trial.skipped(name, reason) for name in _TRIALS])
+
+
+def _tried(report: Report, robot: Robot, cad: Path | None) -> Report:
+    measurements = read_cad(robot, cad) if cad else None
+    findings, loads, summary = list(report.findings), [], None
+    positions = against_cad(robot, measurements) if measurements else None
+    spoilt = [f.code for f in findings if f.severity == "error" and f.code in _SPOILS_PHYSICS]
+    standing = Trial.skipped("standing", f"mend {spoilt[0]} first" if spoilt else "MuJoCo refused")
+    try:
+        positions = positions or against_mujoco(robot)
+        loads = static_loads(robot)
+        if not spoilt:
+            summary = _summary(robot)
+            standing = stand(robot)
+    except LegkinError as error:
+        findings.append(Finding("error", "mujoco", robot.name, str(error), "mend what it names"))
+    positions = positions or Trial.skipped("positions", "MuJoCo refused")
+    trials = [positions, round_trips(robot), standing, balance(robot)]
+    findings += torque_findings(robot, loads)
+    findings += [finding for trial in trials for finding in trial.findings]
+    return replace(report, findings=findings, acceptance=trials, torques=loads, mujoco=summary)
+
+
+def _summary(robot: Robot) -> MujocoSummary:
+    model = compile_spec(equipped_spec(robot), robot)
+    sizes = model.nq, model.nv, model.nu, model.nbody, model.nsensor
+    return MujocoSummary(*sizes, float(model.body_mass.sum()), float(model.stat.extent))

@@ -1,0 +1,32 @@
+"""legkin check"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from legkin_ros.cli.common import BaseOption, JsonOption, RobotArgument, report
+
+
+def check(
+    robot: RobotArgument,
+    cad: Annotated[
+        Path | None,
+        typer.Option(help="A CSV of positions from CAD: tip, x, y, z and a column for each joint."),
+    ] = None,
+    base: BaseOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find the mistakes in a model, run the acceptance tests and print the joint table.
+
+    The exit status is 1 if it finds an error.
+
+    Example: legkin check my_robot.urdf --cad poses.csv
+    """
+    from legkin_ros.checks.report import check_robot
+    from legkin_ros.checks.text import report_text
+
+    result = check_robot(robot, cad=cad, base=base)
+    report(result.as_dict(), report_text(result), as_json)
+    if not result.ok:
+        raise typer.Exit(1)

@@ -1,0 +1,60 @@
+import pytest
+import trimesh
+
+from support.faults import Model
+
+PARTS = {"trunk": (420, 200, 120), "FL_foot": (30, 30, 30)}
+
+
+def box(path, sides):
+    path.parent.mkdir(exist_ok=True)
+    trimesh.creation.box(sides).export(path)
+    return path
+
+
+@pytest.mark.parametrize("link", PARTS)
+@pytest.mark.parametrize(
+    ("unit", "visual", "collision", "code"),
+    [
+        (1, 0.001, 0.001, None),
+        (0.001, 1, 1, None),
+        (0.001, 1, 0.9, None),
+        (1, 1, 1, "mesh-units"),
+        (1, 0.001, 1, "mesh-scale-mismatch"),
+        (1, 1, 0.001, "mesh-scale-mismatch"),
+        (1, 0.001, 0.00254, "mesh-scale-mismatch"),
+        (0.001, 0.001, 0.001, "mesh-scaled-twice"),
+        (1, 1e-6, 1e-6, "mesh-scaled-twice"),
+    ],
+)
+def test_scales(link, unit, visual, collision, code, tmp_path):
+    model = Model("quadruped", tmp_path)
+    path = box(tmp_path / "part.stl", [unit * side for side in PARTS[link]])
+    model.set_mesh(link, "visual", path, visual)
+    model.set_mesh(link, "collision", path, collision)
+    assert model.found("mesh", "inertia") == ({("error", code, link)} if code else set())
+
+
+def test_a_real_robot_scaled_twice(tmp_path):
+    model = Model("a1", tmp_path)
+    model.link("FR_upper", "visual/geometry/mesh").set("scale", "0.001 0.001 0.001")
+    assert model.found() == {("error", "mesh-scaled-twice", "FR_upper")}
+
+
+def test_one_name_in_two_folders(tmp_path):
+    model = Model("quadruped", tmp_path)
+    model.set_mesh("FL_hip", "visual", box(tmp_path / "left/hip.stl", [0.05] * 3))
+    model.set_mesh("RL_hip", "visual", "left/../left/hip.stl")
+    assert model.found() == set()
+    model.set_mesh("FR_hip", "visual", box(tmp_path / "right/Hip.STL", [0.06] * 3))
+    assert model.found() == {("warning", "mesh-name-clash", "FL_hip and FR_hip")}
+
+
+@pytest.mark.parametrize(("use", "severity"), [("visual", "warning"), ("collision", "error")])
+def test_missing_and_damaged(use, severity, tmp_path):
+    model = Model("pen_arm", tmp_path)
+    model.set_mesh("forearm", use, "part.stl")
+    assert model.found() == {(severity, "missing-mesh", "forearm")}
+    path = box(tmp_path / "part.stl", [0.1] * 3)
+    path.write_bytes(path.read_bytes()[:-7])
+    assert model.found() == {(severity, "bad-mesh", "forearm")}
