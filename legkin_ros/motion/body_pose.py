@@ -11,8 +11,8 @@ from scipy.spatial.transform import Rotation
 from legkin_ros.model.transforms import GRAVITY, Array, rpy_of
 from legkin_ros.motion.legs import Legs
 
-MAX_ANGLE = 0.5  # rad
-_SUPPORT = 0.55  # of the way from the middle of the feet to their edge, for the centre of mass
+_MAX_ANGLE = 0.5  # rad
+_MARGIN = 0.15  # of the height, by which the centre of mass stays inside the feet
 _TURN_SPEED = 0.8  # rad/s
 _FROUDE = 0.06  # the fastest shift, over √(g·height)
 _BANDWIDTH = 7.0  # 1/s
@@ -60,10 +60,8 @@ class BodyPose:
 
     def aim(self, pose: Array) -> Array:
         """Go to `pose`, or as far towards it as legs and balance allow. Returns where that is."""
-        self._target[:6] = pose
-        bound = np.array([self._legs.longest] * 3 + [MAX_ANGLE] * 3)
-        self._target[:6] /= max(1.0, (np.abs(np.clip(pose, -1e9, 1e9)) / bound).max())
-        self._target[:6] = np.clip(self._target[:6], -bound, bound)
+        bound = np.array([self._legs.longest] * 3 + [_MAX_ANGLE] * 3)
+        self._target = np.concatenate([np.clip(pose, -bound, bound), np.zeros(4)])
         if not self._can_hold(self._target):
             held, step = 0.0, 0.5
             for _ in range(8):
@@ -104,9 +102,13 @@ class BodyPose:
         hips = legs.hips @ _rotation(state).T + state[:3]
         center = (_rotation(state) @ self._center + state[:3])[:2]
         low, high = self._planted[:, :2].min(axis=0), self._planted[:, :2].max(axis=0)
+        middle = (low + high) / 2
+        # However narrow its stance, a robot may stay about where it is at home.
+        at_home = np.abs(self._center[:2] - middle) + 0.02 * legs.home_height
+        support = np.maximum((high - low) / 2 - _MARGIN * legs.home_height, at_home)
         longest = np.linalg.norm(legs.feet_at(legs.longest) - legs.hips, axis=1)
         return bool(
-            (np.abs(center - (low + high) / 2) <= _SUPPORT * (high - low) / 2).all()
+            (np.abs(center - middle) <= support).all()
             and (hips[:, 2] - self._planted[:, 2]).min() >= lowest_standing_height(legs)
             and (np.linalg.norm(feet - legs.hips, axis=1) <= longest).all()
             and legs.ik(feet, legs.home)[1]

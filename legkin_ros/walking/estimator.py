@@ -9,10 +9,9 @@ from legkin_ros.control.imu import Imu
 from legkin_ros.model.transforms import GRAVITY, Array
 from legkin_ros.motion.legs import Feet, Legs
 from legkin_ros.walking.attitude import Attitude
-from legkin_ros.walking.rotations import turn
+from legkin_ros.walking.rotations import UP, turn
 
 _VELOCITY_TIME = 0.04  # s: slower changes come from the legs, faster from the accelerometer
-_UP = np.array([0.0, 0.0, 1.0])
 _SLIP = 0.04  # m/s of disagreement that halves a foot's say
 _DOUBT = 0.1  # with less say than this in all, a trot's feet are only partly believed
 _LONGEST_GAP = 0.25  # s between readings that is still integrated
@@ -72,11 +71,11 @@ class Estimator:
             attitude.level(accel, dt)
         # The accelerometer's reading, less the acceleration that it and the legs agree on,
         # is this. So neither a turn nor a start tilts the horizon.
-        gravity = (_UP * GRAVITY - self._correction) @ attitude.rotation
+        gravity = (UP * GRAVITY - self._correction) @ attitude.rotation
         before = attitude.rotation
         attitude.update(gyro, gravity, dt)
         if imu.time - self.joints_time < _LONGEST_GAP:
-            self._velocity += ((before + attitude.rotation) @ accel / 2 - _UP * GRAVITY) * dt
+            self._velocity += ((before + attitude.rotation) @ accel / 2 - UP * GRAVITY) * dt
         else:
             self._velocity[:] = self._correction[:] = 0.0
 

@@ -12,6 +12,7 @@ from legkin_ros.motion.legs import Legs
 
 _PERIOD = 2.0  # over √(height / g)
 _BACKWARDS = 0.6  # of the forward limit
+_BRAKING = 1.6  # times the acceleration, to a stand
 _CENTRIPETAL = 0.2 * GRAVITY
 
 
@@ -46,7 +47,7 @@ class Gait:
         """Seconds that a change of velocity is spread over."""
         turning = (end.yaw_rate - start.yaw_rate) * math.hypot(*self.stance[0, :2])
         change = math.hypot(end.forward - start.forward, end.sideways - start.sideways, turning)
-        return change / self.acceleration
+        return change / (self.acceleration * (_BRAKING if end == STILL else 1.0))
 
     def limit(self, twist: Twist) -> Twist:
         """The same path, slowed until the legs can follow it."""

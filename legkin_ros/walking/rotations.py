@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from legkin_ros.model.transforms import Array
+from legkin_ros.model.transforms import Array, frozen
 
+UP = frozen([0.0, 0.0, 1.0])
 _IDENTITY = np.eye(3)
 
 

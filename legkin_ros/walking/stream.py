@@ -41,7 +41,7 @@ class Stream:
         speeds = np.array([near_speed, far_speed])[..., None]
         velocities = np.linalg.solve(transposed @ jacobians + _DAMPING, transposed @ speeds)
         efforts = -transposed @ forces[..., None]
-        return self.joints(q, velocities[..., 0], efforts[..., 0])
+        return self.joints(q, velocities[..., 0].astype(float), efforts[..., 0])
 
     def joints(self, q: Array, velocities: Array, efforts: Array) -> Trajectory:
         """A trajectory from (2, 4, 3) arrays at `TIMES`."""

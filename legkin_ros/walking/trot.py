@@ -53,6 +53,7 @@ class Trot:
         self._trim = 0j
         self._velocity = 0j  # of the body, at which the standing feet move back
         self._calm = 0.0  # s for which nothing has been asked and little has moved
+        self.ending = False  # each foot stays down once it has landed
         self.torque = np.zeros(3)  # that rights the trunk, per N of weight
 
     @property
@@ -63,16 +64,17 @@ class Trot:
         """Move on by `dt`. Without an estimate the steps go on open loop."""
         self._ramp(wanted, dt)
         self._heading += self._yaw_rate * dt
+        self.ending = wanted == STILL and self._calm > self._gait.period / 3
+        if not self.ending:
+            self._resume()
         for foot in self._feet:
             foot.anchor = self._carried(foot.anchor, dt)
             foot.lift_off -= dt
             if foot.lift_off <= -self._swing:
                 foot.anchor = self._carried(foot.landing, -foot.lift_off - self._swing)
                 foot.lift_off += self._gait.period
-                if wanted == STILL and self._calm > self._gait.period:
+                if self.ending:
                     foot.lift_off = math.inf
-        if wanted != STILL:
-            self._resume()
 
         velocity, self.torque = self._command, np.zeros(3)
         if estimate is not None:
@@ -82,7 +84,7 @@ class Trot:
             error = _at_most(self._command - velocity, 0.1 * self._pace)
             self._trim = _at_most(self._trim + error * _TRIM_RATE * dt, 0.5 * self._pace)
         else:
-            self._trim *= 1 - _TRIM_RATE * dt
+            self._trim *= 1 - (3 if wanted == STILL else 1) * _TRIM_RATE * dt
         goal = self._command + self._trim
         self._velocity = velocity + _PUSH * (goal - velocity)
         for foot, home in zip(self._feet, self._gait.stance[:, 2].tolist(), strict=True):

@@ -2,7 +2,6 @@
 
 import logging
 import math
-from dataclasses import astuple
 
 import numpy as np
 
@@ -17,13 +16,14 @@ from legkin_ros.walking import forces
 from legkin_ros.walking.estimator import Estimate, Estimator
 from legkin_ros.walking.fold import Fold
 from legkin_ros.walking.gait import STILL, Twist, gait_for
+from legkin_ros.walking.rotations import UP
 from legkin_ros.walking.stream import Stream
 from legkin_ros.walking.trot import Trot
+from legkin_ros.walking.wishes import Wishes
 
 log = logging.getLogger(__name__)
 
 PERIOD = 0.01  # s between steps
-COMMAND_TIMEOUT = 0.5  # s
 STALE_TIME = 0.25  # s without a reading that ends a walk
 _UPRIGHT = math.cos(math.radians(50))
 _FRESH_TIME = 0.06  # s for which an estimate is fed back
@@ -31,6 +31,7 @@ _LONGEST_STEP = 0.08  # s: after a longer stall the legs have stopped, so the ga
 _LOAD_TIME = 0.15  # s in which the weight is taken over from the servos' springs, or handed back
 _FORCE_LEAD = 0.015  # s by which the follower's ramp of effort trails a switch of feet
 _PUSHED = 0.15  # a speed over √(g·height) that a standing robot must step to catch
+_REPEAT_TIME = 2.0  # s that a trouble must have been gone to be reported anew
 _NEUTRAL = np.zeros(6)
 
 
@@ -45,6 +46,16 @@ class Walker:
         self.gait = gait_for(self.legs)
         self._lying = self.legs.ik(self.legs.feet_at(lying_height(self.legs)), self.legs.home)[0]
         self._restart()
+
+    def _restart(self) -> None:
+        self._estimator = Estimator(self.legs)
+        self._wishes = Wishes()
+        self._stream = Stream(self.legs, self.legs.home)
+        self._motion: Trot | BodyPose | Fold | None = None
+        self._now = -math.inf
+        self._load = 0.0
+        self._hindrance = "it has only just started"
+        self._said: dict[str, float] = {}
 
     @property
     def active(self) -> bool:
@@ -76,111 +87,98 @@ class Walker:
             self._estimator.add_joints(time, q, trust)
 
     def drive(self, now: float, twist: Twist) -> None:
-        """Trot at this velocity, or the nearest that the legs allow, for `COMMAND_TIMEOUT`."""
-        if not all(map(math.isfinite, astuple(twist))):
-            self._twist = STILL
-            raise LegkinError(f"a velocity must be finite, not {astuple(twist)}")
-        if twist == STILL or now - self._twist_time > COMMAND_TIMEOUT:
-            self._locked &= now - self._pose_time <= COMMAND_TIMEOUT
-        self._twist, self._twist_time = self.gait.limit(twist), now
-        if self._twist != twist:
+        """Trot at this velocity, or the nearest that the legs allow, for the next half second."""
+        values = twist.forward, twist.sideways, twist.yaw_rate
+        if not all(map(math.isfinite, values)):
+            raise LegkinError(f"a velocity must be finite, not {values}")
+        limited = self.gait.limit(twist)
+        if limited != twist:
             self._say("the velocity asked for is beyond the legs; going slower on the same path")
+        self._wishes.ask_twist(now, limited)
 
     def pose(self, now: float, pose: Array) -> None:
         """Once standing, hold x, y, z, roll, pitch and yaw from the home pose, within reach."""
         if not np.isfinite(pose).all():
             raise LegkinError(f"a body pose must be finite, not {tuple(pose.tolist())}")
-        self._locked &= now - max(self._pose_time, self._twist_time) <= COMMAND_TIMEOUT
-        self._pose, self._pose_time = pose, now
+        self._wishes.ask_pose(now, pose)
 
     def stand_up(self) -> None:
         """Go slowly to the home pose. Raises JobError if the robot cannot move now."""
-        self._request_fold(self.legs.home)
+        self._ask_fold(self.legs.home)
 
     def lie_down(self) -> None:
         """Come to a stand, then fold the legs. Raises JobError if the robot cannot move now."""
-        self._request_fold(self._lying)
+        self._ask_fold(self._lying)
 
-    def abort(self, reason: str) -> None:
-        """Let go of the legs at once, and ignore a stream of commands until it has paused."""
-        if self.active or self._wished(self._now):
-            self._say(f"not walking: {reason}")
-        self._motion = self._pose = self._fold_goal = None
-        self._locked, self._hindrance = True, reason
+    def abort(self, now: float, reason: str) -> None:
+        """Instead of a step: let go of the legs, and ignore commands until they have paused."""
+        self._tick(now)
+        self._hinder(reason)
+        self._motion = None
+        self._wishes.cancel()
 
     def step(self, now: float, command: Array | str) -> Trajectory | None:
         """The trajectory to start at `now`, or None while idle.
 
         `command` is the follower's present command or, if the legs are not to be had, why not.
         """
-        if now < self._now - STALE_TIME:
+        dt = self._tick(now)
+        blind = self._sensor_fault()
+        if self.fallen and not blind:
+            self.abort(now, "the robot has fallen")
+            return None
+        if isinstance(command, str):
+            self._hinder(command)
+            self._motion = self._wishes.fold = None
+        else:
+            self._hinder(blind)
+            if not self.active and not blind and self._wishes.any(now):
+                self._take_over(command[self.legs.indices])
+        if not self.active:
+            self._wishes.expire(now)
+        if self._motion is None or dt <= 0:
+            return None
+
+        twist = None if blind else self._wishes.twist(now)
+        if isinstance(self._motion, Trot):
+            return self._trot(self._motion, dt, twist or STILL)
+        if isinstance(self._motion, BodyPose):
+            return self._stand(self._motion, dt, twist, bool(blind))
+        q, velocities = self._motion.advance(dt)
+        if self._motion.finished or blind:
+            self._motion = None
+        return self._stream.joints(q, velocities, np.zeros_like(q))
+
+    def _tick(self, now: float) -> float:
+        if now < self._now - STALE_TIME:  # a simulator that was started again
             self._restart()
         dt, self._now = min(now - self._now, _LONGEST_STEP), now
-        blind = self._sensor_fault(now)
-        if not blind and self.fallen:
-            self.abort("the robot has fallen")
-            return None
-        self._hindrance = command if isinstance(command, str) else blind
-        if self._hindrance and (self.active or self._wished(now)):
-            self._say(f"{'stopping' if self.active else 'not walking'}: {self._hindrance}")
-        if isinstance(command, str):
-            self._motion = self._fold_goal = None
-        elif not self.active and not blind and self._wished(now):
-            self._take_over(command[self.legs.indices])
-        if not self.active and now - self._pose_time > COMMAND_TIMEOUT:
-            self._pose = None
-        if dt <= 0 or isinstance(command, str):
-            return None
-
-        heard = now - self._twist_time <= COMMAND_TIMEOUT and not blind and self._fold_goal is None
-        if isinstance(self._motion, Trot):
-            return self._trot(self._motion, dt, heard)
-        if isinstance(self._motion, BodyPose):
-            return self._stand(self._motion, dt, heard, bool(blind))
-        if isinstance(self._motion, Fold):
-            q, velocities = self._motion.advance(dt)
-            if self._motion.finished or blind or self._fold_goal is not None:
-                self._motion = None
-            return self._stream.joints(q, velocities, np.zeros_like(q))
-        return None
-
-    def _restart(self) -> None:
-        self.message = ""  # the last thing that went wrong
-        self._estimator = Estimator(self.legs)
-        self._stream = Stream(self.legs, self.legs.home)
-        self._motion: Trot | BodyPose | Fold | None = None
-        self._now = self._twist_time = self._pose_time = -math.inf
-        self._twist = STILL
-        self._pose: Array | None = None
-        self._fold_goal: Array | None = None
-        self._load = 0.0
-        self._locked = False
-        self._hindrance = "it has only just started"
+        return dt
 
     def _is_new(self, time: float, last: float) -> bool:
-        if time < last - 1.0:  # a simulator that was started again
-            self._restart()
-            return True
-        return last < time < math.inf
+        """A stamp far from the clock is on another one, and would make all later ones look old."""
+        return time > last and abs(time - self._now) < 1.0
+
+    def _hinder(self, reason: str) -> None:
+        self._hindrance = reason
+        if reason and (self.active or self._wishes.any(self._now)):
+            self._say(f"not walking: {reason}")
 
     def _say(self, message: str) -> None:
-        if message != self.message:
+        self._said = {m: time for m, time in self._said.items() if self._now - time < _REPEAT_TIME}
+        if message not in self._said:
             log.warning("%s", message)
-            self.message = message
+        self._said[message] = self._now
 
-    def _request_fold(self, goal: Array) -> None:
+    def _ask_fold(self, goal: Array) -> None:
         if self._hindrance:
             raise JobError(f"cannot move: {self._hindrance}")
-        self._fold_goal, self._pose = goal, None
+        self._wishes.fold, self._wishes.pose = goal, None
 
-    def _wished(self, now: float) -> bool:
-        streamed = now - self._twist_time <= COMMAND_TIMEOUT or self._pose is not None
-        return streamed or self._fold_goal is not None
-
-    def _sensor_fault(self, now: float) -> str:
+    def _sensor_fault(self) -> str:
         estimator = self._estimator
         for topic, time in (("joint_states", estimator.joints_time), ("imu", estimator.imu_time)):
-            if abs(now - time) > STALE_TIME:
+            if self._now - time > STALE_TIME:
                 return f"{topic} is stale: nothing usable stamped in the last {STALE_TIME} s"
         if not estimator.ready:
             return "the imu has only just started"
@@ -189,65 +187,63 @@ class Walker:
         return ""
 
     def _take_over(self, q: Array) -> None:
-        legs = self.legs
+        legs, wishes = self.legs, self._wishes
         feet = legs.fk(q).positions
         self._stream, self._load = Stream(legs, q), 0.0
         low = legs.height(feet) < 0.98 * lowest_standing_height(legs)
-        if self._fold_goal is not None:
+        if wishes.fold is not None:
             # A robot that has sunk onto its knees would topple if it rose before its feet were
             # under it.
-            poses = [q, self._lying, self._fold_goal] if low else [q, self._fold_goal]
-            self._motion, self._fold_goal = Fold(legs, np.array(poses)), None
-        elif self._locked:
+            poses = [q, self._lying, wishes.fold] if low else [q, wishes.fold]
+            self._motion, wishes.fold = Fold(legs, np.array(poses)), None
+        elif wishes.locked:
             self._say("not walking: it was stopped; pause the commands or send zero to go on")
         elif low or np.linalg.norm(feet - legs.home_feet, axis=1).max() > 0.7 * legs.longest:
             self._say("not walking: the robot is not standing; call stand_up first")
         else:
             self._motion = BodyPose(legs, feet, self.gait.center_of_mass)
 
-    def _stand(self, body: BodyPose, dt: float, heard: bool, blind: bool) -> Trajectory:
-        estimate = self.estimate
-        go = False
-        if blind or self._fold_goal is not None:
+    def _stand(self, body: BodyPose, dt: float, twist: Twist | None, blind: bool) -> Trajectory:
+        estimate, wishes = self.estimate, self._wishes
+        assert estimate is not None
+        speed = math.hypot(*(estimate.velocity @ estimate.rotation - body.velocity)[:2])
+        pushed = speed > _PUSHED * math.sqrt(GRAVITY * self.gait.height)
+        go = twist is not None and (twist != STILL or pushed)
+        if blind or wishes.fold is not None:
             body.halt()
-        elif heard and estimate:
-            speed = math.hypot(*(estimate.velocity @ estimate.rotation - body.velocity)[:2])
-            pushed = speed > _PUSHED * math.sqrt(GRAVITY * self.gait.height)
-            go = self._twist != STILL or pushed
-        if go:
+        elif go:
             body.aim(_NEUTRAL)
-        elif self._pose is not None and not blind:
-            if not np.array_equal(body.aim(self._pose), self._pose):
+        elif wishes.pose is not None:
+            if not np.array_equal(body.aim(wishes.pose), wishes.pose):
                 self._say("the body pose asked for is out of reach; going as far as it can")
-            self._pose = None
+            wishes.pose = None
         body.advance(dt)
 
-        done = not heard and body.time_to_go() < 1e-4
+        done = twist is None and body.time_to_go() < 0.002
         self._load = min(max(self._load + (-dt if done else dt) / _LOAD_TIME, 0.0), 1.0)
-        weight = body.up() * self.legs.robot.mass * GRAVITY * self._load
         feet = body.feet(0.0)[0]
-        trajectory = self._stream.follow(body, self._forces(feet, np.ones(4), weight, np.zeros(3)))
-        if go and estimate and body.time_to_go() < 0.1:
+        trajectory = self._stream.follow(
+            body, self._forces(feet, np.ones(4), body.up(), np.zeros(3))
+        )
+        if go and body.time_to_go() < 0.1:
             self._motion = Trot(self.gait, feet, estimate)
         elif done and self._load == 0.0:
             self._motion = None
         return trajectory
 
-    def _trot(self, trot: Trot, dt: float, heard: bool) -> Trajectory:
+    def _trot(self, trot: Trot, dt: float, twist: Twist) -> Trajectory:
         estimate = self.estimate
         if estimate and self._now - min(estimate.time, self._estimator.imu_time) > _FRESH_TIME:
             estimate = None
-        trot.advance(self._now, dt, self._twist if heard else STILL, estimate)
+        trot.advance(self._now, dt, twist, estimate)
         self._load = min(self._load + dt / _LOAD_TIME, 1.0)
-        weight = self.legs.robot.mass * GRAVITY * self._load
-        feet = trot.feet(_FORCE_LEAD)[0]
-        push = self._forces(
-            feet, trot.loads(_FORCE_LEAD), np.array([0.0, 0.0, weight]), trot.torque * weight
-        )
-        trajectory = self._stream.follow(trot, push)
+        feet, loads = trot.feet(_FORCE_LEAD)[0], trot.loads(_FORCE_LEAD)
+        trajectory = self._stream.follow(trot, self._forces(feet, loads, UP, trot.torque))
         if trot.finished:
             self._motion = BodyPose(self.legs, trot.feet(0.0)[0], self.gait.center_of_mass)
         return trajectory
 
-    def _forces(self, feet: Array, loads: Array, force: Array, torque: Array) -> Array:
-        return forces.share(feet - self.gait.center_of_mass, loads, force, torque, self.gait.height)
+    def _forces(self, feet: Array, loads: Array, up: Array, torque: Array) -> Array:
+        """`torque` is per newton of weight."""
+        shares = forces.share(feet - self.gait.center_of_mass, loads, up, torque, self.gait.height)
+        return shares * (self.legs.robot.mass * GRAVITY * self._load)

@@ -72,12 +72,12 @@ def test_it_rides_out_trajectories_that_arrive_up_to_three_periods_late():
     assert judge("", walk).met
 
 
-def test_the_quadruped_gets_up_and_walks_through_two_emulated_buses():
+def test_the_quadruped_gets_up_and_walks_through_two_emulated_buses(caplog):
     robot = load("quadruped")
     with rehearse(robot) as rehearsal:
         rig = WalkRig(Walker(robot), rehearsal.emulator.simulator, rehearsal.controller)
         rig.run(0.5, Twist(0.3))
-        assert "call stand_up" in rig.walker.message
+        assert "call stand_up" in caplog.text
         rig.walker.stand_up()
         for _ in range(15):
             rig.run(0.1)

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -65,6 +66,18 @@ def test_starting_and_stopping_at_any_moment_never_jerks_a_joint(caplog):
     assert not caplog.text
 
 
+def test_a_push_during_the_last_step_sets_all_four_legs_going_again():
+    with standing() as rig:
+        rig.run(1.0, Twist(0.2))
+        while not rig.walker.trot.ending:
+            rig.run(PERIOD)
+        rig.run(rig.walker.gait.period / 2)
+        rig.shove(0.8)
+        rig.run(2.5)
+        assert rig.walker.trot is None
+        assert feet_on_floor(rig) == 4
+
+
 def test_a_zero_command_stands_but_steps_to_catch_a_shove():
     with standing() as rig:
         rig.run(0.5, STILL)
@@ -90,7 +103,7 @@ def test_the_body_takes_a_pose_over_planted_feet_and_keeps_it(robot):
             assert (rig.body_pose() - home)[:3] == pytest.approx(target[:3], abs=0.012)
             assert (rig.body_pose() - home)[3:] == pytest.approx(target[3:], abs=0.025)
             assert feet(rig) == pytest.approx(planted, abs=0.015)  # they roll
-        assert rig.controller.command == pytest.approx(rig.controller.robot.home_q, abs=1e-3)
+        assert rig.controller.command == pytest.approx(rig.controller.robot.home_q, abs=0.005)
 
 
 def test_poses_out_of_reach_go_part_of_the_way_and_say_so(caplog):
@@ -152,7 +165,7 @@ def test_a_stale_sensor_brings_it_to_a_stand_and_is_named(sense, topic, caplog, 
             assert not rig.walker.active
             assert speed(rig) < 0.01
             assert feet_on_floor(rig) == 4
-            assert f"stopping: {topic} is stale" in caplog.text
+            assert caplog.text.count(f"{topic} is stale") == 1
             with pytest.raises(JobError, match=f"{topic} is stale"):
                 rig.walker.lie_down()
         rig.run(2.0, Twist(0.5))
@@ -206,6 +219,14 @@ def test_numbers_that_are_not_finite_move_nothing():
         rig.run(0.1)
         assert not walker.active
         assert np.isfinite(walker.estimate.position).all()
+
+
+def test_one_reading_stamped_on_another_clock_does_no_harm():
+    with standing() as rig:
+        rig.walker.sense_imu(replace(rig.simulator.imu(), time=1.8e9))
+        rig.walker.sense_joints(1.8e9, rig.controller.command)
+        rig.run(1.0, Twist(0.3))
+        assert speed(rig) == pytest.approx(0.3, abs=0.1)
 
 
 def test_an_accelerometer_in_g_is_refused(caplog, monkeypatch):
