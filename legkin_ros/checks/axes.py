@@ -77,7 +77,7 @@ def axis_findings(robot: Robot) -> list[Finding]:
         return []
     findings = [finding for level in levels for finding in _wrong_direction(level)]
     suspects = {c for c in range(4) if any(level.turned_alone(c) for level in levels)}
-    in_turned_leg = defaultdict(list)
+    in_turned_leg: dict[int, list[str]] = defaultdict(list)
     # The knee first: its limits are the best evidence, and a faulty leg is suspect at the hip too.
     for level in (level for level in reversed(levels) if level.about is not None):
         (cost, blamed), (next_cost, other) = _explanations(robot, level, suspects)[:2]

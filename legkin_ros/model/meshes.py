@@ -15,6 +15,7 @@ from legkin_ros.model.transforms import Array, frozen
 
 MAX_MESH_BYTES = 500_000_000
 MAX_HULL_CORNERS = 1000
+_QUICK_FOR_QHULL = 20_000  # points
 
 
 def triangles(mesh: Mesh) -> Array:
@@ -69,16 +70,27 @@ def _read(path: Path, _modified: int) -> Array:
 @lru_cache(maxsize=1024)
 def _corners(path: Path, modified: int) -> Array:
     points = _read(path, modified).reshape(-1, 3)
-    # Joggling lets Qhull take a flat mesh; the points themselves are not changed.
-    if len(points) > 4:
+    # Files repeat each corner for every face. Sorting one number a point is far quicker than three.
+    points = points[np.unique((points * (1, math.e, math.pi)).sum(axis=1), return_index=True)[1]]
+    if 4 < len(points) <= _QUICK_FOR_QHULL:
+        # Joggling lets Qhull take a flat mesh; the points themselves are not changed.
         points = points[ConvexHull(points, qhull_options="QJ").vertices]
-    points = np.unique(points, axis=0)
-    if len(points) > MAX_HULL_CORNERS:
-        # Keep the outermost point in evenly spread directions, the axes among them.
-        directions = np.vstack([np.eye(3), -np.eye(3), _spread(MAX_HULL_CORNERS - 6)])
-        directions /= np.maximum(np.ptp(points, axis=0), 1e-9)
-        points = points[np.unique([np.argmax(points @ direction) for direction in directions])]
-    return frozen(points)
+    return frozen(points if len(points) <= MAX_HULL_CORNERS else _outermost(points))
+
+
+def _outermost(points: Array) -> Array:
+    """The farthest point in each of many evenly spread directions, the axes among them."""
+    directions = np.vstack([np.eye(3), -np.eye(3), _spread(MAX_HULL_CORNERS - 6)])
+    cube = (points - points.mean(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
+    ways, every = directions.astype(np.float32), np.arange(len(directions))
+    best, reach = np.zeros(len(ways), int), np.full(len(ways), -np.inf)
+    # Small blocks stay in the cache, and do not wake the threads of BLAS.
+    for start in range(0, len(cube), 80):
+        heights = ways @ cube[start : start + 80].T.astype(np.float32)
+        top = heights.argmax(axis=1)
+        better = heights[every, top] > reach
+        best[better], reach[better] = start + top[better], heights[every, top][better]
+    return points[np.unique(best)]
 
 
 def _spread(count: int) -> Array:
