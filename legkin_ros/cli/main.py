@@ -19,7 +19,7 @@ COMMANDS = (
 
 
 def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     app.callback(help="Put a foot or a pen where you say, simulated or on servos.")(lambda: None)
     for name in names:
         command = getattr(import_module(f"legkin_ros.cli.{name}"), name)
@@ -35,13 +35,27 @@ def _terminate(number: int, _frame: FrameType | None) -> None:
     raise SystemExit(128 + number)
 
 
+def run(arguments: list[str]) -> int:
+    """Run one command line, and return its exit status."""
+    asked = tuple(name for name in arguments[:1] if name in COMMANDS)
+    app = build_app(asked or COMMANDS)
+    try:
+        return app(arguments or ["--help"], prog_name="legkin", standalone_mode=False) or 0
+    except typer.Abort:
+        print("legkin: stopped", file=sys.stderr)
+        return 130
+    except typer.TyperException as error:
+        command = " ".join(("legkin", *asked))
+        message = " ".join(error.format_message().split())
+        print(f"legkin: {message}\nsee `{command} --help`", file=sys.stderr)
+        return 2
+    except (LegkinError, OSError) as error:
+        print(f"legkin: {error}", file=sys.stderr)
+        return 1 if isinstance(error, JobError) else 2
+
+
 def main() -> None:
     logging.basicConfig(format="warning: %(message)s")
     signal.signal(signal.SIGTERM, _terminate)
     signal.signal(signal.SIGHUP, _terminate)
-    asked = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
-    try:
-        build_app(asked or COMMANDS)(prog_name="legkin")
-    except (LegkinError, OSError) as error:
-        print(f"legkin: {error}", file=sys.stderr)
-        sys.exit(1 if isinstance(error, JobError) else 2)
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,59 @@
+"""Feed-forward: the servo goals that make a joint really be where its trajectory says."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from legkin_ros.control.plant import Command
+from legkin_ros.model.parts import Servo
+from legkin_ros.model.robot import Robot
+from legkin_ros.model.transforms import Array
+
+# Joint efforts for a position, velocity and acceleration: the limbs alone, with joint damping.
+Dynamics = Callable[[Array, Array, Array], Array]
+
+
+class Compensation:
+    """Gravity and contact effort always; with `feed_forward`, servo lag and inertia too."""
+
+    def __init__(
+        self,
+        robot: Robot,
+        servos: tuple[Servo, ...],
+        period: float,
+        dynamics: Dynamics,
+        feed_forward: bool,
+    ) -> None:
+        self._robot = robot
+        self._dynamics = dynamics
+        self._feed_forward = feed_forward
+        self._still = np.zeros(len(servos))
+        self._least_effort = -robot.max_effort
+        # A goal is held for a period, so it is right on average if taken from the middle.
+        self.lead = period / 2 if feed_forward else 0.0
+        self._direct = np.array([servo.input == "impedance" for servo in servos], dtype=float)
+        self._all_direct = bool(self._direct.all())
+        self._needs_dynamics = any(servo.input != "black_box" for servo in servos)
+        # The others can only be given effort and speed by moving their position goal.
+        self._compliance = np.array([1 / s.kp if s.input == "position" else 0.0 for s in servos])
+        self._lag = np.array([_lag(servo) for servo in servos])
+
+    def command(self, knot: Array) -> Command:
+        """The goals for rows of position, velocity, acceleration and contact effort."""
+        position, velocity, acceleration, effort = knot
+        if not self._feed_forward:
+            velocity = acceleration = self._still
+        if self._needs_dynamics:
+            effort = effort + self._dynamics(position, velocity, acceleration)
+        effort = np.minimum(np.maximum(effort, self._least_effort), self._robot.max_effort)
+        if self._all_direct:
+            return Command(position, velocity, effort)
+        goal = position + self._lag * velocity + self._compliance * effort
+        goal = np.minimum(np.maximum(goal, self._robot.lower), self._robot.upper)
+        return Command(goal, velocity * self._direct, effort * self._direct)
+
+
+def _lag(servo: Servo) -> float:
+    if servo.input == "position":
+        return servo.kd / servo.kp
+    return servo.lag if servo.input == "black_box" else 0.0

@@ -1,0 +1,162 @@
+"""Recognises which closed form a chain has, from its axes as lines in space."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from legkin_ros.kinematics.kernels import pose_families, position_families
+from legkin_ros.model.transforms import Array
+
+# In radians, or as a fraction of the chain's size. An `rpy` of 1.57 is off by 8e-4.
+NEARLY = 2e-3
+_EXACTLY = 1e-11
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """A joint's axis in the base frame, with every joint at zero."""
+
+    joint: int
+    axis: Array
+    point: Array
+    slides: bool
+
+    def distance(self, point: Array) -> float:
+        return float(np.linalg.norm(np.cross(self.axis, point - self.point)))
+
+    def through(self, point: Array) -> "Line":
+        return replace(self, point=point)
+
+
+@dataclass(frozen=True, eq=False)
+class ClosedForm:
+    """A family's kernel, and the ideal lines in the order in which it reads them."""
+
+    method: str
+    kernel: Callable[[], Any]
+    lines: Sequence[Line]
+    end: Array
+    flaw: float  # how far the true lines are from these
+    backwards: bool = False
+    positioner: Callable[[], Any] | None = None
+
+    @property
+    def for_poses(self) -> bool:
+        return len(self.lines) == 6
+
+    @property
+    def inexact(self) -> bool:
+        return self.flaw > _EXACTLY
+
+
+def recognise(lines: Sequence[Line], tip: Array, size: float) -> ClosedForm | None:
+    """The closed form that fits best, if any does."""
+    if len(lines) == 6:
+        return _best([_spherical_wrist(lines, size), _three_parallel(lines, tip, size)])
+    return _positioner(lines, tip, size) if len(lines) in (2, 3) else None
+
+
+def _best(forms: Sequence[ClosedForm | None]) -> ClosedForm | None:
+    fitting = [form for form in forms if form and form.flaw < NEARLY]
+    return min(fitting, key=lambda form: form.inexact, default=None)
+
+
+def _tilt(a: Line, b: Line) -> float:
+    return float(np.linalg.norm(np.cross(a.axis, b.axis)))
+
+
+def _meeting(lines: Sequence[Line], size: float) -> tuple[Array, float]:
+    """The point nearest all the lines, and by how much it misses them."""
+    if any(_tilt(a, b) < NEARLY for a, b in pairwise(lines)):
+        return lines[0].point, np.inf
+    squares = [np.eye(3) - np.outer(line.axis, line.axis) for line in lines]
+    feet = [square @ line.point for square, line in zip(squares, lines, strict=True)]
+    point = np.linalg.lstsq(np.vstack(squares), np.concatenate(feet), rcond=None)[0]
+    return point, max(line.distance(point) for line in lines) / size
+
+
+def _positioner(lines: Sequence[Line], end: Array, size: float) -> ClosedForm | None:
+    if not _independent(lines, end, size, rows=3):
+        return None
+    hinges = [line for line in lines if not line.slides]
+    slides = [line for line in lines if line.slides]
+    forms = []
+    if len(hinges) == 2:
+        flaw = max(_tilt(hinges[0], line) for line in lines)
+        method = "two_parallel_and_slide" if slides else "two_parallel"
+        forms.append(ClosedForm(method, position_families.two_parallel, hinges + slides, end, flaw))
+    if len(lines) == 2:
+        return _best(forms)
+
+    reverse = [replace(line, axis=-line.axis) for line in reversed(lines)]
+    for backwards, (a, b, c) in ((False, lines), (True, reverse)):
+        if b.slides or c.slides:
+            continue
+        if not a.slides:
+            method = "three_revolute" if backwards else "leg"
+            kernel = position_families.parallel_pair
+            forms.append(ClosedForm(method, kernel, (a, b, c), end, _tilt(b, c), backwards))
+        point, flaw = _meeting((b, c), size)
+        method = "two_meeting_and_slide" if a.slides else "three_revolute"
+        ideal = (a, b.through(point), c.through(point))
+        forms.append(
+            ClosedForm(method, position_families.meeting_pair, ideal, end, flaw, backwards)
+        )
+    if slides:
+        return _best(forms)
+    return _best(forms) or ClosedForm("three_revolute", position_families.three_skew, lines, end, 0)
+
+
+def _spherical_wrist(lines: Sequence[Line], size: float) -> ClosedForm | None:
+    center, flaw = _meeting(lines[3:], size)
+    arm = _positioner(lines[:3], center, size)
+    if arm is None or any(line.slides for line in lines[3:]):
+        return None
+    return replace(
+        arm,
+        method="spherical_wrist",
+        kernel=pose_families.spherical_wrist,
+        positioner=arm.kernel,
+        lines=(*arm.lines, *lines[3:]),
+        flaw=max(flaw, arm.flaw),
+    )
+
+
+def _three_parallel(lines: Sequence[Line], tip: Array, size: float) -> ClosedForm | None:
+    if any(line.slides for line in lines) or _tilt(lines[4], lines[5]) < NEARLY:
+        return None
+    if not _independent(lines, tip, size, rows=6):
+        return None
+    tilt = max(_tilt(lines[1], lines[3]), _tilt(lines[2], lines[3]))
+    point, gap = _meeting(lines[4:], size)
+    if gap >= NEARLY:
+        return ClosedForm("three_parallel", pose_families.three_parallel_skew, lines, tip, tilt)
+    ideal = (*lines[:4], lines[4].through(point), lines[5].through(point))
+    return ClosedForm("three_parallel", pose_families.three_parallel, ideal, tip, max(tilt, gap))
+
+
+def _independent(lines: Sequence[Line], end: Array, size: float, rows: int) -> bool:
+    """Whether each joint adds a freedom. If not, every target has a continuum of solutions."""
+    for q in np.random.default_rng(0).uniform(-2.0, 2.0, (8, len(lines))):
+        pose, moved = np.eye(4), []
+        for line, value in zip(lines, q, strict=True):
+            moved.append((pose[:3, :3] @ line.axis, pose[:3, :3] @ line.point + pose[:3, 3]))
+            motion = np.eye(4)
+            if line.slides:
+                motion[:3, 3] = line.axis * value * size
+            else:
+                motion[:3, :3] = Rotation.from_rotvec(line.axis * value).as_matrix()
+                motion[:3, 3] = line.point - motion[:3, :3] @ line.point
+            pose = pose @ motion
+        tip = pose[:3, :3] @ end + pose[:3, 3]
+        columns = [
+            [*axis, 0, 0, 0] if line.slides else [*np.cross(axis, tip - point) / size, *axis]
+            for line, (axis, point) in zip(lines, moved, strict=True)
+        ]
+        if np.linalg.matrix_rank(np.array(columns)[:, :rows], tol=NEARLY) == len(lines):
+            return True
+    return False

@@ -1,0 +1,1 @@
+"""The compiled inner loops. They allocate nothing and check no shapes: call them through Chain."""

@@ -1,0 +1,97 @@
+"""Forward kinematics and the Jacobian."""
+
+import math
+
+from numba import types
+
+from legkin_ros.kinematics.kernels.jit import FLAT, MODELS, entry, kernel, new_work
+from legkin_ros.kinematics.kernels.records import Model, Work
+from legkin_ros.kinematics.kernels.vectors import (
+    Pose,
+    add_scaled,
+    compose,
+    cross,
+    load,
+    load_pose,
+    phasor,
+    scale,
+    store,
+    sub,
+)
+from legkin_ros.model.transforms import Array
+
+
+@kernel
+def forward(model: Model, work: Work, q: Array) -> Pose:
+    """The tip's pose. Leaves the joints' axes in `work.lines`."""
+    x, y, z, origin = load_pose(model.frames[0])
+    for k in range(model.moving):
+        store(work.lines[k, 0], z)
+        store(work.lines[k, 1], origin)
+        position = model.ratio[k] * q[model.driver[k]] + model.offset[k]
+        if model.slides[k]:
+            origin = add_scaled(origin, position, z)
+        else:
+            angle = phasor(position)
+            c, s = angle.real, angle.imag
+            x, y = add_scaled(scale(c, x), s, y), add_scaled(scale(c, y), -s, x)
+        x, y, z, origin = compose((x, y, z, origin), load_pose(model.frames[k + 1]))
+    store(work.lines[model.moving, 1], origin)
+    return x, y, z, origin
+
+
+@kernel
+def fill_jacobian(model: Model, work: Work, weight: float) -> None:
+    """The Jacobian at the last `forward`, with its angular rows times `weight`."""
+    tip = load(work.lines[model.moving, 1])
+    for j in range(model.n):
+        for row in range(6):
+            work.jacobian[j, row] = 0.0
+    for k in range(model.moving):
+        linear, angular = scale(model.ratio[k], load(work.lines[k, 0])), (0.0, 0.0, 0.0)
+        if not model.slides[k]:
+            linear, angular = cross(linear, sub(tip, load(work.lines[k, 1]))), linear
+        column = work.jacobian[model.driver[k]]
+        for row in range(3):
+            column[row] += linear[row]
+            column[row + 3] += weight * angular[row]
+
+
+@kernel
+def _read(model: Model, work: Work, qs: Array, index: int) -> bool:
+    finite = True
+    for j in range(model.n):
+        work.q[j] = qs[index * model.n + j]
+        finite &= math.isfinite(work.q[j])
+    return finite
+
+
+@entry(types.boolean(MODELS, FLAT, types.float64[:, ::1]))
+def poses_kernel(models: Array, qs: Array, out: Array) -> bool:
+    """Fills `out`, (4·N, 4), with poses. False if a joint position is not finite."""
+    model, work = models[0], new_work()
+    for i in range(len(out) // 4):
+        if not _read(model, work, qs, i):
+            return False
+        x, y, z, origin = forward(model, work, work.q)
+        for row in range(3):
+            line = out[4 * i + row]
+            line[0], line[1], line[2], line[3] = x[row], y[row], z[row], origin[row]
+        line = out[4 * i + 3]
+        line[0], line[1], line[2], line[3] = 0.0, 0.0, 0.0, 1.0
+    return True
+
+
+@entry(types.boolean(MODELS, FLAT, types.float64[:, ::1]))
+def jacobians_kernel(models: Array, qs: Array, out: Array) -> bool:
+    """Fills `out`, (6·N, n), with Jacobians. False if a joint position is not finite."""
+    model, work = models[0], new_work()
+    for i in range(len(out) // 6):
+        if not _read(model, work, qs, i):
+            return False
+        forward(model, work, work.q)
+        fill_jacobian(model, work, 1.0)
+        for row in range(6):
+            for j in range(model.n):
+                out[6 * i + row, j] = work.jacobian[j, row]
+    return True

@@ -1,0 +1,95 @@
+"""How kernels are compiled: on first use, for one signature, and cached on disk."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from legkin_ros.kinematics.kernels.records import MODEL, WORK
+
+Kernel = Callable[..., Any]
+
+MODELS = numba.from_dtype(MODEL)[::1]
+FLAT = types.float64[::1]
+_WORK = numba.from_dtype(WORK)
+_FAMILY = types.int64(MODELS.dtype, _WORK)
+
+# Without Numba's runtime there is no reference counting, which would cost more than the maths.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
+_INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_OPTIONS}
+
+# For functions that only other kernels call.
+kernel: Callable[[Kernel], Kernel] = numba.njit(**_INNER)
+inline: Callable[[Kernel], Kernel] = numba.njit(forceinline=True, **_INNER)
+
+
+def entry(signature: Any) -> Callable[[Kernel], Callable[[], Kernel]]:
+    """Makes a getter of a kernel that Python calls.
+
+    The getter returns the machine code itself. That skips Numba's dispatch on argument types, a
+    third of a call's cost, so the caller must pass exactly the types of `signature`.
+    """
+
+    def build(function: Kernel, cached: bool) -> Kernel:
+        options = {"cache": cached, "nogil": True, "no_cfunc_wrapper": True, **_OPTIONS}
+        return numba.njit(**options)(function).compile(signature)
+
+    return lambda function: _lazy(function, build)
+
+
+def family(function: Kernel) -> Callable[[], Any]:
+    """Makes a getter of a closed form, which `call_family` calls by its `.address`.
+
+    So one solver serves all families, and a robot compiles only the family that it has.
+    """
+    return _lazy(function, lambda f, cached: numba.cfunc(_FAMILY, cache=cached, **_OPTIONS)(f))
+
+
+def _lazy(function: Kernel, build: Callable[[Kernel, bool], Any]) -> Callable[[], Any]:
+    @cache
+    def get() -> Any:
+        # Numba's cache watches only the function's own file. The name makes it watch them all.
+        function.__qualname__ = f"{function.__name__}_{_source_digest()}"
+        try:
+            return build(function, True)
+        except (RuntimeError, OSError):  # neither the package nor the user's cache is writable
+            return build(function, False)
+
+    return get
+
+
+@cache
+def _source_digest() -> str:
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+
+
+@intrinsic
+def call_family(_typing: Any, address: Any, model: Any, work: Any) -> Any:
+    """Runs the closed form at `address`, which fills `work.rows` and returns their number."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        pointer = types.ExternalFunctionPointer(_FAMILY, get_pointer=None)
+        function = builder.inttoptr(args[0], context.get_function_pointer_type(pointer))
+        return builder.call(function, args[1:])
+
+    return types.int64(types.int64, model, work), generate
+
+
+@intrinsic
+def new_work(_typing: Any) -> Any:
+    """Scratch space on the caller's stack, so that threads share nothing. It is not zeroed."""
+
+    def generate(context: Any, builder: Any, _signature: Any, _args: Any) -> Any:
+        with builder.goto_entry_block():
+            space = builder.alloca(cgutils.int8_t, WORK.itemsize)
+        space.align = 16
+        return builder.bitcast(space, context.get_value_type(_WORK))
+
+    return _WORK(), generate

@@ -1,0 +1,76 @@
+"""What a physics engine has to do for the Simulator."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from legkin_ros.model.robot import Robot
+from legkin_ros.model.transforms import Array
+
+TIMESTEP = 0.002  # s
+FLOOR_FRICTION = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class BodyState:
+    """The root link in the world. Velocities are those of its origin, along the world's axes."""
+
+    pose: Array
+    linear_velocity: Array
+    angular_velocity: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Contact:
+    """A point where a link presses on the floor."""
+
+    link: str
+    position: Array  # in the world
+    force: float  # N, along the normal
+
+
+class Engine(Protocol):
+    """A robot in a physics engine. Arrays follow `Robot.joint_names`."""
+
+    @property
+    def mass(self) -> float: ...
+
+    def place(self, q: Array, base_pose: Array) -> None:
+        """Put the robot at rest in a pose. A fixed base stays where it is."""
+
+    def set_gains(self, kp: Array, kd: Array) -> None: ...
+
+    def step(self, drive: Array) -> None:
+        """Advance by `TIMESTEP` under effort = drive - kp·q - kd·q̇, within the effort limits."""
+
+    def joints(self) -> tuple[Array, Array, Array]:
+        """Position, velocity and the last step's effort."""
+
+    def body(self) -> BodyState: ...
+
+    def link_pose(self, link: str) -> Array:
+        """In the world."""
+
+    def contacts(self) -> list[Contact]: ...
+
+    def shove(self, velocity: Array) -> None:
+        """Add to the velocity of a floating robot."""
+
+    def show(self) -> None:
+        """Bring the viewer up to date."""
+
+    def close(self) -> None: ...
+
+
+def mimic_map(robot: Robot) -> tuple[list[str], Array, Array]:
+    """Every moving joint's name, and the matrix and offset that give their positions from q."""
+    names = [joint.name for joint in robot.joints.values() if joint.moves]
+    matrix, offset = np.zeros((len(names), len(robot.actuated))), np.zeros(len(names))
+    for row, name in enumerate(names):
+        mimic = robot.joints[name].mimic
+        if mimic:
+            matrix[row, robot.index(mimic.joint)], offset[row] = mimic.multiplier, mimic.offset
+        else:
+            matrix[row, robot.index(name)] = 1.0
+    return names, matrix, offset

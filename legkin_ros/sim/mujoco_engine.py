@@ -1,0 +1,112 @@
+"""The MuJoCo engine."""
+
+import threading
+
+import mujoco
+import numpy as np
+
+from legkin_ros.model.robot import Robot
+from legkin_ros.model.transforms import Array
+from legkin_ros.sim.engine import BodyState, Contact
+from legkin_ros.sim.mujoco_model import build_spec, compile_spec, quaternion
+
+
+class MujocoEngine:
+    def __init__(self, robot: Robot, viewer: bool) -> None:
+        self._robot = robot
+        spec = build_spec(robot, visuals=viewer)
+        for geom in spec.geoms:
+            if geom.name != "floor":
+                geom.conaffinity = 0  # links touch the floor but not each other, as in PyBullet
+        for joint in robot.actuated:
+            # The gains go into the bias, where the integrator treats the damping implicitly.
+            spec.add_actuator(
+                target=joint.name,
+                trntype=mujoco.mjtTrn.mjTRN_JOINT,
+                biastype=mujoco.mjtBias.mjBIAS_AFFINE,
+                forcelimited=bool(np.isfinite(joint.effort)),
+                forcerange=(-joint.effort, joint.effort) if np.isfinite(joint.effort) else (0, 0),
+            )
+        self.model = model = compile_spec(spec, robot)
+        self.data = data = mujoco.MjData(model)
+        self._qpos, self._qvel, self._ctrl = data.qpos, data.qvel, data.ctrl
+        self._effort = data.actuator_force
+        self._q = np.array([model.joint(name).qposadr[0] for name in robot.joint_names], dtype=int)
+        self._v = np.array([model.joint(name).dofadr[0] for name in robot.joint_names], dtype=int)
+        self._viewer = self._open_viewer() if viewer else None
+
+    @property
+    def mass(self) -> float:
+        return float(self.model.body_mass.sum())
+
+    def place(self, q: Array, base_pose: Array) -> None:
+        mujoco.mj_resetData(self.model, self.data)
+        for name, position in self._robot.positions(q).items():
+            self.data.joint(name).qpos = position
+        if self._robot.floating:
+            self._qpos[:3], self._qpos[3:7] = base_pose[:3, 3], quaternion(base_pose)
+
+    def set_gains(self, kp: Array, kd: Array) -> None:
+        self.model.actuator_biasprm[:, 1] = -kp
+        self.model.actuator_biasprm[:, 2] = -kd
+
+    def step(self, drive: Array) -> None:
+        self._ctrl[:] = drive
+        mujoco.mj_step(self.model, self.data)
+
+    def joints(self) -> tuple[Array, Array, Array]:
+        return self._qpos[self._q], self._qvel[self._v], self._effort.copy()
+
+    def body(self) -> BodyState:
+        if not self._robot.floating:
+            return BodyState(self.link_pose(self._robot.root), np.zeros(3), np.zeros(3))
+        rotation = np.empty(9)
+        mujoco.mju_quat2Mat(rotation, self._qpos[3:7])
+        pose = _pose(rotation, self._qpos[:3])
+        # A free joint's linear velocity is along the world's axes, its angular along the body's.
+        return BodyState(pose, self._qvel[:3].copy(), pose[:3, :3] @ self._qvel[3:6])
+
+    def link_pose(self, link: str) -> Array:
+        mujoco.mj_kinematics(self.model, self.data)  # a step leaves the frames one step old
+        body = self.data.body(link)
+        return _pose(body.xmat, body.xpos)
+
+    def contacts(self) -> list[Contact]:
+        contacts, wrench = [], np.empty(6)
+        for index, contact in enumerate(self.data.contact):
+            mujoco.mj_contactForce(self.model, self.data, index, wrench)
+            if wrench[0] > 0:
+                link = self.model.body(self.model.geom_bodyid[contact.geom].max()).name
+                contacts.append(Contact(link, contact.pos.copy(), float(wrench[0])))
+        return contacts
+
+    def shove(self, velocity: Array) -> None:
+        self._qvel[:3] += velocity
+
+    def show(self) -> None:
+        if self._viewer and self._viewer.is_running():
+            self._viewer.sync(state_only=True)
+
+    def close(self) -> None:
+        if self._viewer:
+            self._viewer.close()
+            self._viewer = None
+            # Python must not exit while the window is still being torn down.
+            for thread in self._viewer_threads:
+                thread.join(timeout=5)
+
+    def _open_viewer(self) -> "mujoco.viewer.Handle":
+        import mujoco.viewer  # needs OpenGL
+
+        others = set(threading.enumerate())
+        viewer = mujoco.viewer.launch_passive(self.model, self.data)
+        self._viewer_threads = set(threading.enumerate()) - others
+        viewer.cam.type = mujoco.mjtCamera.mjCAMERA_TRACKING
+        viewer.cam.trackbodyid = self.model.body(self._robot.root).id
+        return viewer
+
+
+def _pose(rotation: Array, position: Array) -> Array:
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = rotation.reshape(3, 3), position
+    return pose

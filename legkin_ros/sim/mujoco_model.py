@@ -1,0 +1,78 @@
+"""A Robot as a MuJoCo model, through MuJoCo's own URDF importer."""
+
+from pathlib import Path
+
+import mujoco
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from legkin_ros.errors import LegkinError
+from legkin_ros.model.robot import Robot
+from legkin_ros.model.transforms import GRAVITY, Array
+from legkin_ros.sim.engine import FLOOR_FRICTION, TIMESTEP
+from legkin_ros.sim.engine_urdf import engine_urdf
+
+# Time constant and damping ratio. The default of 0.02 s lets a light toe sink by centimetres.
+_STIFF = (3 * TIMESTEP, 1.0)
+
+
+def quaternion(pose: Array) -> Array:
+    """A pose's rotation in MuJoCo's order: w, x, y, z."""
+    return np.roll(Rotation.from_matrix(np.array(pose[:3, :3])).as_quat(), 1)
+
+
+def build_spec(robot: Robot, *, visuals: bool = False, floor: bool = True) -> mujoco.MjSpec:
+    """Every link as a body of its name, at `robot.base_pose`, with no actuators.
+
+    A floating robot gets a free joint and, with `floor`, the plane z = 0.
+    """
+    with engine_urdf(robot, visuals=visuals) as path:
+        # The importer reads these while it parses, so setting them on the spec is too late.
+        options = (
+            '<mujoco><compiler fusestatic="false" strippath="false" balanceinertia="false" '
+            f'discardvisual="{str(not visuals).lower()}"/></mujoco></robot>'
+        )
+        head, _, _ = path.read_text(encoding="utf-8").rpartition("</robot>")
+        spec = mujoco.MjSpec.from_string(head + options)
+        assets = {}
+        for mesh in spec.meshes:
+            file = path.parent / mesh.file
+            mesh.file = Path(mesh.file).name
+            assets[mesh.file] = file.read_bytes()
+        spec.assets = assets
+    spec.option.timestep = TIMESTEP
+    spec.option.gravity = (0, 0, -GRAVITY)
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    for joint in spec.joints:
+        joint.solref_limit = _STIFF
+    for follower in robot.joints.values():
+        if follower.mimic:
+            equality = spec.add_equality(
+                type=mujoco.mjtEq.mjEQ_JOINT, name1=follower.name, name2=follower.mimic.joint
+            )
+            equality.data[:5] = follower.mimic.offset, follower.mimic.multiplier, 0, 0, 0
+            equality.solref = _STIFF
+    root = spec.body(robot.root)
+    if robot.root != spec.worldbody.name:
+        root.pos, root.quat = robot.base_pose[:3, 3], quaternion(robot.base_pose)
+    if robot.floating:
+        root.add_freejoint()
+        if floor:
+            _add_floor(spec)
+    return spec
+
+
+def compile_spec(spec: mujoco.MjSpec, robot: Robot) -> mujoco.MjModel:
+    try:
+        return spec.compile()
+    except ValueError as error:
+        reason = " ".join(str(error).split())
+        raise LegkinError(f"MuJoCo cannot simulate {robot.name}: {reason}") from None
+
+
+def _add_floor(spec: mujoco.MjSpec) -> None:
+    floor = spec.worldbody.add_geom(name="floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1))
+    floor.friction[0] = FLOOR_FRICTION
+    floor.solref = _STIFF
+    floor.priority = 1  # so that these hold, whatever a link's geometry says
+    floor.rgba = (0.75, 0.78, 0.8, 1)

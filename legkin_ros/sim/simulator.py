@@ -1,0 +1,147 @@
+"""A simulated robot: a Plant, and the Clock that it runs on."""
+
+import os
+import sys
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from legkin_ros.control.imu import Imu
+from legkin_ros.control.plant import Command, State
+from legkin_ros.errors import LegkinError, UnknownNameError
+from legkin_ros.model.robot import Robot
+from legkin_ros.model.transforms import Array, inverse
+from legkin_ros.sim.dynamics import InverseDynamics
+from legkin_ros.sim.engine import TIMESTEP, BodyState, Contact, Engine
+from legkin_ros.sim.imu import SimulatedImu
+
+ENGINES = ("mujoco", "pybullet")
+_STEPS_PER_FRAME = 16  # about 30 frames a simulated second
+
+
+class Simulator:
+    """Starts at rest in the home pose, which it holds. Time passes only in `step`."""
+
+    period = TIMESTEP
+    has_feedback = True
+    fault = ""
+
+    def __init__(
+        self, robot: Robot, engine: str = "mujoco", *, viewer: bool = False, seed: int = 0
+    ) -> None:
+        if not robot.actuated:
+            raise LegkinError(f"{robot.name} has no moving joint to simulate")
+        self.robot = robot
+        self.servos = tuple(robot.servos[name] for name in robot.joint_names)
+        self.dynamics = InverseDynamics(robot)
+        self.engine = _open(robot, engine, viewer)
+        self._viewer = viewer
+        self._steps = 0
+        self._imu = SimulatedImu(seed)
+        self._impedance = np.array([servo.input == "impedance" for servo in self.servos])
+        self._command = Command(*np.zeros((3, len(self.servos))))
+        self.set_gains([s.kp for s in self.servos], [s.kd for s in self.servos])
+        self.reset()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def clock(self) -> Self:
+        return self
+
+    @property
+    def mass(self) -> float:
+        """The total that the engine has."""
+        return self.engine.mass
+
+    def now(self) -> float:
+        return self._steps * TIMESTEP
+
+    def sleep_until(self, moment: float) -> None:
+        while (self._steps + 0.5) * TIMESTEP < moment:
+            self.step()
+
+    def step(self) -> None:
+        self.engine.step(self._drive)
+        self._steps += 1
+        if self._viewer and self._steps % _STEPS_PER_FRAME == 0:
+            self.engine.show()
+
+    def reset(self, q: ArrayLike | None = None, base_pose: Array | None = None) -> None:
+        """Put the robot at rest, by default standing at home, and hold it there. Time goes on."""
+        q = self.robot.home_q if q is None else np.array(q, dtype=float)
+        self.engine.place(q, self.robot.base_pose if base_pose is None else base_pose)
+        self._imu.rest(self.now())
+        self._hold(q)
+
+    def set_gains(self, kp: ArrayLike, kd: ArrayLike) -> None:
+        """Change the gains, as an emulated motor does when told to."""
+        self._kp, self._kd = np.array(kp, dtype=float), np.array(kd, dtype=float)
+        self.engine.set_gains(self._kp, self._kd)
+        self.write(self._command)
+
+    def read(self) -> State:
+        return State(self._steps * TIMESTEP, *self.engine.joints())
+
+    def write(self, command: Command) -> None:
+        self._command = command
+        self._drive = self._kp * command.position + self._kd * command.velocity + command.effort
+
+    def enable(self) -> State:
+        state = self.read()
+        return State(state.time, self._held_pose(state), state.velocity, state.effort)
+
+    def stop(self) -> None:
+        self._hold(self._held_pose(self.read()))
+
+    def close(self) -> None:
+        self.engine.close()
+
+    def imu(self) -> Imu:
+        return self._imu.read(self.now(), self.engine.body())
+
+    def ground_truth(self) -> BodyState:
+        return self.engine.body()
+
+    def link_pose(self, link: str) -> Array:
+        """By the engine's own forward kinematics, in the root link's frame."""
+        pose = self.engine.link_pose(self.robot.link(link).name)
+        return inverse(self.engine.link_pose(self.robot.root)) @ pose
+
+    def contacts(self) -> list[Contact]:
+        return self.engine.contacts()
+
+    def shove(self, velocity: ArrayLike) -> None:
+        """Add a velocity along the world's axes to the whole robot, at once."""
+        if not self.robot.floating:
+            raise LegkinError(f"{self.robot.name} has a fixed base, which cannot be shoved")
+        self.engine.shove(np.array(velocity, dtype=float))
+
+    def _held_pose(self, state: State) -> Array:
+        # A loaded leg stands off its goal, and would sink by that much at every stop if it were
+        # held where it is. A position servo's goal has feed-forward in it, so is no place to stay.
+        return np.where(self._impedance, self._command.position, state.position)
+
+    def _hold(self, q: Array) -> None:
+        still = np.zeros(len(q))
+        self.write(Command(q, still, self.dynamics(q, still, still)))
+
+
+def _open(robot: Robot, engine: str, viewer: bool) -> Engine:
+    if engine not in ENGINES:
+        raise UnknownNameError("engine", engine, "legkin_ros", ENGINES)
+    if viewer and sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        # Either engine would end the process from C.
+        raise LegkinError("the viewer needs a display, and DISPLAY is not set")
+    if engine == "mujoco":
+        from legkin_ros.sim.mujoco_engine import MujocoEngine
+
+        return MujocoEngine(robot, viewer)
+    from legkin_ros.sim.pybullet_engine import PybulletEngine
+
+    return PybulletEngine(robot, viewer)
