@@ -49,7 +49,9 @@ class Chain:
         if not tip and len(robot.tips) != 1:
             tips = ", ".join(robot.tips) or "any link"
             raise LegkinError(f"{robot.name} has {len(robot.tips)} tips; name one: {tips}")
-        if not all(0 < value < math.inf for value in {tolerance, angle_tolerance} if value is not None):
+        if not all(
+            0 < value < math.inf for value in {tolerance, angle_tolerance} if value is not None
+        ):
             raise LegkinError("a tolerance must be a finite number above zero")
         self.robot, self.tip, self.base = robot, tip or robot.tips[0], base or robot.root
         self._path = robot.path(self.tip, self.base)
@@ -181,9 +183,14 @@ class Chain:
         if found and not self._closed(flags) and self._rank(6 if flags else 3) == len(start):
             searched = self.ik_batch(np.broadcast_to(goal, (256, *goal.shape)), self.sample(256))
             # From the solution itself the solver has nothing to do but to pick the nearest turn.
-            rows, same = np.vstack([rows, self._nearest_turns(searched.q[searched.ok], start)]), 1e-2
+            rows, same = (
+                np.vstack([rows, self._nearest_turns(searched.q[searched.ok], start)]),
+                1e-2,
+            )
         branches: list[Array] = []
-        for row in sorted(rows, key=lambda row: (abs(row - start).max(initial=0), math.dist(row, start))):
+        for row in sorted(
+            rows, key=lambda row: (abs(row - start).max(initial=0), math.dist(row, start))
+        ):
             if all(abs(self._nearest_turns(row, other) - other).max() > same for other in branches):
                 branches.append(row)
         return np.array(branches).reshape(len(branches), len(start))
@@ -198,7 +205,12 @@ class Chain:
         solve = self._solve
 
         def job(part: slice) -> None:
-            arrays = goals[part], starts[part] if starts.ndim == 2 else starts, q[part], reports[part]
+            arrays = (
+                goals[part],
+                starts[part] if starts.ndim == 2 else starts,
+                q[part],
+                reports[part],
+            )
             solve(self._model, *(array.ravel() for array in arrays), flags)
 
         in_slices(job, len(goals), grain=2048 if self._closed(flags) else 128)
@@ -217,7 +229,9 @@ class Chain:
     def sample(self, count: int, seed: int = 0) -> Array:
         """(count, n) joint positions, uniform within the limits; the same for the same `seed`."""
         span = 2 * math.pi * self._units  # for joints without limits
-        lower = np.where(np.isfinite(self.lower), self.lower, np.minimum(self.upper, span / 2) - span)
+        lower = np.where(
+            np.isfinite(self.lower), self.lower, np.minimum(self.upper, span / 2) - span
+        )
         upper = np.where(np.isfinite(self.upper), self.upper, lower + span)
         return np.random.default_rng(seed).uniform(lower, upper, (count, *self._shape))
 
@@ -289,7 +303,9 @@ class Chain:
 
         def job(part: slice) -> bool:
             block = out[part]
-            return kernel(self._model, qs[part].ravel(), block.reshape(len(block) * shape[0], shape[1]))
+            return kernel(
+                self._model, qs[part].ravel(), block.reshape(len(block) * shape[0], shape[1])
+            )
 
         if not all(in_slices(job, len(qs), grain=8192)):
             raise LegkinError("q must be finite")
