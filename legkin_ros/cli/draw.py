@@ -95,7 +95,9 @@ def draw(
     model = with_protocol(load(robot), protocol)
     try:
         plan = plan_drawing(model, request)
-        if plot and (dry_run or port):  # on servos too, so that a bad name is found before they move
+        if plot and (
+            dry_run or port
+        ):  # on servos too, so that a bad name is found before they move
             from legkin_ros.plots.drawing import plot_plan
 
             plot_plan(plan, plot)

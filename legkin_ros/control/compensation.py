@@ -12,6 +12,16 @@ from legkin_ros.model.transforms import Array
 # Joint efforts for a position, velocity and acceleration: the limbs alone, with joint damping.
 Dynamics = Callable[[Array, Array, Array], Array]
 
+_SERVO_CYCLE = 0.002  # s: a servo is a sampled loop too, and a simulated one runs at this rate
+
+
+def lead(period: float, feed_forward: bool) -> float:
+    """How far ahead of the present each goal is taken from its trajectory."""
+    if not feed_forward:
+        return period  # where it should be by the next cycle, as joint_trajectory_controller does
+    # A goal is held for a period: this is its mean age at the moments when the servo looks at it.
+    return max(period - _SERVO_CYCLE, 0.0) / 2
+
 
 class Compensation:
     """Gravity and contact effort always; with `feed_forward`, servo lag and inertia too."""
@@ -29,8 +39,7 @@ class Compensation:
         self._feed_forward = feed_forward
         self._still = np.zeros(len(servos))
         self._least_effort = -robot.max_effort
-        # A goal is held for a period, so it is right on average if taken from the middle.
-        self.lead = period / 2 if feed_forward else 0.0
+        self.lead = lead(period, feed_forward)
         self._direct = np.array([servo.input == "impedance" for servo in servos], dtype=float)
         self._all_direct = bool(self._direct.all())
         self._needs_dynamics = any(servo.input != "black_box" for servo in servos)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy import optimize, signal
 
+from legkin_ros.control.compensation import lead
 from legkin_ros.control.controller import Controller
 from legkin_ros.errors import JobError, LegkinError
 from legkin_ros.model.files import read_table
@@ -55,9 +56,9 @@ def sweep(robot: Robot, joints: Sequence[str]) -> Trajectory:
 def run_sweep(controller: Controller, joints: Sequence[str]) -> tuple[Array, Array]:
     """Sweep on a controller without feed-forward. Returns the readings, timed for `fit_lags`."""
     plant, indices = controller.plant, [controller.robot.index(name) for name in joints]
-    # Holding each goal for a period delays it by half of one. The follower makes up for that
-    # by itself, so it must not be counted as the servo's.
-    start = plant.clock.now() + _LEAD_IN + plant.period / 2
+    # The lag is what will be left to make up once the follower leads as it does with feed-forward.
+    early = lead(plant.period, feed_forward=False) - lead(plant.period, feed_forward=True)
+    start = plant.clock.now() + _LEAD_IN - early
     controller.submit(sweep(controller.robot, joints), "sweep")
     rows: list[list[float]] = []
     controller.run(observe=lambda state: rows.append([state.time, *state.position[indices]]))

@@ -14,7 +14,9 @@ ILLUSTRATOR = '<!DOCTYPE svg [<!ENTITY ns "http://www.w3.org/2000/svg">]>' + FLA
 
 def test_the_square_with_its_trace_and_plot(tmp_path):
     trace, plot = tmp_path / "pen.csv", tmp_path / "pen.png"
-    run = legkin("draw", "pen_arm", "square", "--compare", "--json", "--trace", trace, "--plot", plot)
+    run = legkin(
+        "draw", "pen_arm", "square", "--compare", "--json", "--trace", trace, "--plot", plot
+    )
     assert run.json["max_mm"] < 0.1 and run.json["duration_s"] <= 8.5
     assert run.json["plain"]["rms_mm"] == pytest.approx(3.93, abs=0.02)
     rows = np.genfromtxt(trace, delimiter=",", names=True)

@@ -11,7 +11,9 @@ from legkin_ros.motion.drawing.arm import PenArm
 from support.drawing import bundled, own_profile, pen_xy
 
 LENGTHS, ZEROS = (0.303, 0.247), np.radians([2.0, -2.0])
-SPREAD = np.array([(shoulder, elbow) for shoulder in (-0.8, -0.5, -0.2) for elbow in (1.2, 1.8, 2.3)])
+SPREAD = np.array(
+    [(shoulder, elbow) for shoulder in (-0.8, -0.5, -0.2) for elbow in (1.2, 1.8, 2.3)]
+)
 
 
 def marks(q=SPREAD):

@@ -101,14 +101,12 @@ class PenArm:
         Raises:
             OutOfReachError: for the first point that has none.
         """
-        q = np.empty((len(points), len(seed)))
         targets = np.column_stack([points, np.full(len(points), self.height)])
-        for i, target in enumerate(targets):
-            result = self._branch.ik(target, seed)
-            if not result.ok:
-                raise OutOfReachError(target, result.status, self._why(target, result.status))
-            seed = q[i] = result.q
-        return q
+        path = self._branch.ik_path(targets, seed)
+        if not path.ok[-1]:
+            target, status = targets[len(path.q) - 1], Status(path.status[-1])
+            raise OutOfReachError(target, status, self._why(target, status))
+        return path.q
 
     def _why(self, target: Array, status: Status) -> str:
         free = self.chain.ik(target)

@@ -24,8 +24,7 @@ from legkin_ros.motion.trajectory import MAX_DURATION, Trajectory
 
 SPEED_RANGE = (1e-4, 10.0)  # m/s
 
-_PIECE = 100  # points: few enough that taking one in does not hold up a control cycle
-_OVERLAP = 2  # points, so that a piece is still moving when the next takes over
+_PIECE = 100  # knots: few enough that taking one in does not hold up a control cycle
 
 _log = logging.getLogger(__name__)
 
@@ -89,56 +88,59 @@ class Plan:
         return self.route.inked[self.timing.locate(times)[0]]
 
     def pieces(self) -> Iterator[Piece]:
-        """The trajectory in order. Each piece is made only when it is asked for."""
-        if self.plain:
-            # Steps too short to be told apart in whole nanoseconds are left to their neighbours.
-            times = np.unique(self.timing.times.round(4))
-        else:
-            times = np.arange(math.ceil(self.total_time / KNOT_TIME) + 1) * KNOT_TIME
-        for first in range(0, len(times) - 1, _PIECE):
-            part = times[first : first + 1 + _PIECE + _OVERLAP]
-            yield self._straight(part) if self.plain else self._smooth(part, self.joints)
+        """The trajectory in order. Each piece is made only when it is asked for.
 
-    def _straight(self, times: Array) -> Piece:
-        positions = self.joints(times[1:])
-        return Piece(times[0], Trajectory(self.arm.joint_names, times[1:] - times[0], positions))
-
-    def _smooth(self, times: Array, joints: Callable[[Array], Array]) -> Piece:
-        """The cubic B-spline whose control points are samples of `joints`.
-
-        Its speed and acceleration are averages of theirs, so it keeps their limits, and its
-        acceleration has no jumps for the feed-forward to turn into steps of the goal.
+        Every piece ends by braking and lifting the pen, which the next one forestalls. So the
+        arm comes to rest on its line if no next one comes.
         """
-        q = joints(np.append(times, times[-1] + KNOT_TIME))
-        positions = q[1:-1] + np.diff(q, 2, axis=0) / 6
-        velocities = (q[2:] - q[:-2]) / (2 * KNOT_TIME)
-        names = self.arm.joint_names
-        return Piece(times[0], Trajectory(names, times[1:] - times[0], positions, velocities))
+        for first in range(0, math.ceil(self.total_time / KNOT_TIME), _PIECE):
+            yield self._piece(first, first + _PIECE + 1)
 
     def brake(self, time: float) -> Piece:
         """What to follow instead from about `time`: stop along the line, then lift the pen."""
-        arm, start = self.arm, math.ceil(max(time, 0.0) / KNOT_TIME) * KNOT_TIME
-        around = start + np.array([0.0, KNOT_TIME])
+        first = math.ceil(max(time, 0.0) / KNOT_TIME)
+        return self._piece(first, first + 1)
+
+    def _piece(self, first: int, last: int) -> Piece:
+        """The plan from one knot to another, and then the way to rest."""
+        last = min(last, max(first + 1, math.ceil(self.total_time / KNOT_TIME)))
+        joints, seconds = self._stopping(last * KNOT_TIME)
+        times = np.arange(first, last + math.ceil(seconds / KNOT_TIME) + 2) * KNOT_TIME
+        start, names = float(times[0]), self.arm.joint_names
+        if self.plain:
+            corners = self.timing.times[slice(*np.searchsorted(self.timing.times, times[[0, -1]]))]
+            times = np.unique(np.append(times, corners).round(3))[1:]
+            return Piece(start, Trajectory(names, times - start, joints(times)))
+        # The cubic B-spline whose control points are samples of the plan. Its speed and
+        # acceleration are averages of theirs, so it keeps their limits, and its acceleration has
+        # no jumps for the feed-forward to turn into steps of the goal.
+        q = joints(np.append(times, times[-1] + KNOT_TIME))
+        positions = q[1:-1] + np.diff(q, 2, axis=0) / 6
+        velocities = (q[2:] - q[:-2]) / (2 * KNOT_TIME)
+        return Piece(start, Trajectory(names, times[1:] - start, positions, velocities))
+
+    def _stopping(self, time: float) -> tuple[Callable[[Array], Array], float]:
+        """The joints, if the plan slows to a stop from `time` and the pen rises; and how long."""
+        arm, around = self.arm, np.array([time - KNOT_TIME, time])
         pen = np.linalg.norm(np.diff(self.goals(around), axis=0))
         joint = np.abs(np.diff(self.joints(around), axis=0))[0, : len(arm.home)].max()
         quickest = max(pen / arm.paper.acceleration, joint / arm.paper.joint_acceleration)
-        stopping = max(float(quickest) / KNOT_TIME / SPEEDING_SHARE, KNOT_TIME)
+        slowing = max(float(quickest) / KNOT_TIME / SPEEDING_SHARE, KNOT_TIME)
         lifting = 0.0
         if arm.lift:
             at_limit = abs(arm.lift.up - arm.lift.down) / arm.robot.max_speed[arm.indices[-1]]
             lifting = max(arm.lift.seconds, 1.5 * at_limit)
 
         def joints(times: Array) -> Array:
-            since = times - around[1]
-            slowed = np.clip(since, 0.0, stopping)
-            q = self.joints(around[1] + np.minimum(since, stopping) - slowed**2 / (2 * stopping))
+            since = times - time
+            slowed = np.clip(since, 0.0, slowing)
+            q = self.joints(time + np.minimum(since, slowing) - slowed**2 / (2 * slowing))
             if arm.lift:
-                s = np.clip((since - stopping) / lifting, 0.0, 1.0)
+                s = np.clip((since - slowing) / lifting, 0.0, 1.0)
                 q[:, -1] += (arm.lift.up - q[:, -1]) * s * s * (3 - 2 * s)
             return q
 
-        count = math.ceil((stopping + lifting) / KNOT_TIME) + 3
-        return self._smooth(start + np.arange(count) * KNOT_TIME, joints)
+        return joints, slowing + lifting
 
 
 def plan_strokes(

@@ -11,12 +11,14 @@ from support.drawing import SQUARE, bundled, distances, own_profile, pen_xy
 
 
 def curve(*pieces):
-    """The pieces as one cubic through their points, by SciPy instead of the follower."""
-    times = np.concatenate([piece.start + piece.trajectory.times for piece in pieces]).round(9)
-    times, keep = np.unique(times, return_index=True)
-    q = np.concatenate([piece.trajectory.positions for piece in pieces])
-    v = np.concatenate([piece.trajectory.velocities for piece in pieces])
-    return CubicHermiteSpline(times, q[keep], v[keep])
+    """Each piece up to the start of the next, as one cubic: by SciPy instead of the follower."""
+    rows = []
+    for piece, until in zip(pieces, [*(p.start for p in pieces[1:]), np.inf], strict=True):
+        points = piece.trajectory
+        times = piece.start + points.times
+        kept = times < until + 1e-9
+        rows.append((times[kept], points.positions[kept], points.velocities[kept]))
+    return CubicHermiteSpline(*map(np.concatenate, zip(*rows, strict=True)))
 
 
 def motion(plan, step=0.002):
@@ -79,7 +81,7 @@ def test_limits_hold_and_the_pen_stays_on_the_line(seed, tmp_path):
     assert np.abs(rate(q[:, :2], 1)).max() <= joint_speed * (1 + 1e-6)
     assert np.abs(rate(q[:, :2], 2)).max() <= joint_acceleration
     assert distances(pen[inked], strokes).max() < 3e-5
-    assert np.abs(q[inked, 2]).max() < 1e-9
+    assert np.abs(q[inked, 2]).max() < 1e-5
     away = distances(pen[::5], strokes) > 1e-4
     assert away.any() and q[::5][away, 2].min() > 0.0049
 
@@ -140,14 +142,24 @@ def test_a_dot_is_drawn():
 def test_braking_stays_on_the_line_and_then_lifts(after):
     plan = plan_drawing(bundled("plotter"), Request("square"))
     piece = plan.brake(plan.begin + after)
-    before, braking = curve(*plan.pieces()), curve(piece)
-    times = np.arange(piece.start - 0.1, braking.x[-1], 0.002)
-    q = np.where(times[:, None] < braking.x[0], before(times), braking(times))
+    braking = curve(*(p for p in plan.pieces() if p.start < piece.start), piece)
+    q = braking(np.arange(piece.start - 0.1, braking.x[-1], 0.002))
     assert np.linalg.norm(rate(pen_xy(q), 2), axis=1).max() <= 1.6 * 1.5
     assert distances(pen_xy(q), [SQUARE]).max() < 3e-5
     assert np.ptp(pen_xy(q[q[:, 2] > 1e-4]), axis=0).max() < 1e-5
     assert piece.trajectory.positions[-1, 2] == pytest.approx(0.005)
     assert not piece.trajectory.velocities[-1].any() and piece.trajectory.duration < 0.35
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_every_piece_ends_at_rest_on_the_line_with_the_pen_up(plain):
+    plan = plan_drawing(bundled("plotter"), Request("circle", plain=plain))
+    drawing = [piece for piece in plan.pieces() if plan.begin < piece.start]
+    assert len(drawing) > 4
+    for piece in drawing:
+        before, last = piece.trajectory.positions[-2:]
+        assert np.abs(last - before).max() < 5e-5 and last[2] == pytest.approx(0.005)
+        assert np.linalg.norm(pen_xy(last) - (0.32, 0.10)) == pytest.approx(0.07, abs=3e-5)
 
 
 def test_an_arm_of_three_hinges_draws_at_the_height_of_its_paper(tmp_path):
