@@ -72,7 +72,7 @@ def open_bare(robot: Robot, ports: Sequence[str], clock: Clock, wait: Wait) -> I
             joints[name] = replace(joints[name], lower=-reach, upper=reach)
     table = {n: ServoEntry(bus=e.bus, id=e.id, gear=e.gear) for n, e in hardware.joints.items()}
     bare = replace(robot, joints=joints, calibration=Calibration(version=1))
-    bare = with_hardware(bare, joints=table, rest={})
+    bare = with_hardware(bare, joints=table, rest=dict.fromkeys(table, 0.0))
     buses = [Bus(layout, hardware, _JOG_PERIOD) for layout in lay_out(bare, ports)]
     servos = BareServos(buses, clock, wait)
     try:

@@ -14,6 +14,7 @@ from legkin_ros.hardware.protocols.framing import Decoder
 
 # Once a whole reply's worth of bytes has come out garbled, little more is likely to follow.
 _GRACE = 0.002  # s
+_REPLY_DELAY = 0.0005  # s that a Dynamixel, as it is sold, waits before each reply
 _ECHO_TIME = 0.05  # s; three times what a USB adapter holds bytes back
 
 
@@ -47,6 +48,7 @@ class Link:
         self._request = Request(b"")
         self._frames: dict[int, Any] = {}
         self._started = 0.0
+        self._sent_by = -math.inf  # when all that was handed to the adapter will have left it
         self._echo_left = self._received = 0
 
     def open(self, greeting: bytes, clock: Clock, wait: Wait) -> None:
@@ -71,8 +73,10 @@ class Link:
         self._echo_left = len(request.data) if self.echoes else 0
         if self._decoder:
             self._decoder.clear()
-        size = len(request.data) + request.reply_size * len(request.ids)
-        self.deadline = now + self._timeout + self.port.wire_time(size)
+        wire_time = self.port.wire_time
+        self._sent_by = max(self._sent_by, now) + wire_time(len(request.data))
+        replying = len(request.ids) * (_REPLY_DELAY + wire_time(request.reply_size))
+        self.deadline = self._sent_by + replying + self._timeout
         return bool(request.ids or self._echo_left)
 
     def listen(self, now: float) -> bool:
@@ -90,6 +94,7 @@ class Link:
 
     def answer(self, now: float) -> Answer:
         garbled = False
+        self._sent_by = now
         if self._decoder and len(self._frames) < len(self._request.ids):
             self._keep(self._decoder.finish())
             garbled = self._decoder.skipped > 0

@@ -105,6 +105,12 @@ def lay_out(robot: Robot, ports: Sequence[str] = ()) -> tuple[BusLayout, ...]:
     )
 
 
+def cycle_period(robot: Robot) -> float:
+    """Seconds from one command to the next."""
+    hardware = hardware_of(robot)
+    return 1 / (hardware.rate or min(FAMILIES[b.protocol].rate for b in hardware.buses.values()))
+
+
 def with_hardware(robot: Robot, **changes: object) -> Robot:
     """The robot with these keys of its hardware section changed."""
     present = robot.profile.hardware or Hardware(buses={}, joints={})
@@ -140,9 +146,11 @@ def with_protocol(robot: Robot, protocol: str | None) -> Robot:
         entries[joint.name] = ServoEntry(bus=bus, id=place + 1, zero=zero, gear=gear)
     present = robot.profile.hardware
     stop = present.stop if present and present.stop in family.stops else None
+    rest = dict(zip(robot.joint_names, robot.home_q.tolist(), strict=True))
+    rest |= present.rest if present else {}
     # Measured lags and geometry are in the robot already; signs and zeros were of other servos.
     robot = replace(robot, joints=joints, calibration=Calibration(version=1))
-    return with_hardware(robot, buses=buses, joints=entries, stop=stop, rate=None)
+    return with_hardware(robot, buses=buses, joints=entries, rest=rest, stop=stop, rate=None)
 
 
 def _within_a_turn(joint: Joint, home: float) -> Joint:

@@ -7,7 +7,7 @@ from legkin_ros.errors import JobError
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
 
-# After a stall the goals go on from where they were, instead of leaping to catch up.
+# After a short stall the goals go on from where they were, instead of leaping to catch up.
 _LONGEST_STEP = 0.05  # s
 _EASING = 0.5  # s
 _ANY_EFFORT = 1e6  # for a joint with no limit: more than any frame can carry
@@ -17,10 +17,23 @@ class GoalLimiter:
     """The joints' limits, for one spell of being enabled.
 
     A joint that starts a little past a limit is eased in, where clipping would make it jump.
+
+    Args:
+        longest_stall: seconds between two commands, after which goals must be about where they
+            were: within `max_jump`, for each joint.
     """
 
-    def __init__(self, robot: Robot, start: Array, now: float, period: float) -> None:
+    def __init__(
+        self,
+        robot: Robot,
+        start: Array,
+        now: float,
+        period: float,
+        longest_stall: float,
+        max_jump: Array,
+    ) -> None:
         self._robot = robot
+        self._longest_stall, self._max_jump = max(longest_stall, 2 * period), max_jump
         self._goal, self._time = start, now
         self._overtravel = start - np.clip(start, robot.lower, robot.upper)
         self._eased_at = now + _EASING
@@ -33,14 +46,21 @@ class GoalLimiter:
         """The positions, speeds and efforts to send.
 
         Raises:
-            JobError: naming the joint, if anything in the command is not finite.
+            JobError: naming the joint, if anything in the command is not finite, or if its
+                trajectory ran on during a long stall.
         """
         robot, before = self._robot, self._goal
         rows = np.array((command.position, command.velocity, command.effort))
         if not np.isfinite(rows).all():
             joint = robot.joint_names[int(np.argmin(np.isfinite(rows).all(axis=0)))]
             raise JobError(f"the command for {joint} is not a finite number")
-        step = self._max_speed * min(now - self._time, self._longest)
+        elapsed = now - self._time
+        if elapsed > self._longest_stall and (far := abs(rows[0] - before) > self._max_jump).any():
+            raise JobError(
+                f"{robot.joint_names[int(far.argmax())]} would have to leap to its goal: the "
+                f"computer stalled for {elapsed:.1f} s"
+            )
+        step = self._max_speed * min(elapsed, self._longest)
         goal = np.minimum(np.maximum(rows[0], robot.lower), robot.upper)
         if now < self._eased_at:
             goal += self._overtravel * (self._eased_at - now) / _EASING

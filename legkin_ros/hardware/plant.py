@@ -15,7 +15,7 @@ from legkin_ros.control.plant import Command, State
 from legkin_ros.errors import JobError
 from legkin_ros.hardware.bus import Bus
 from legkin_ros.hardware.exchange import Talk, converse
-from legkin_ros.hardware.layout import hardware_of, lay_out
+from legkin_ros.hardware.layout import cycle_period, hardware_of, lay_out
 from legkin_ros.hardware.limits import GoalLimiter
 from legkin_ros.hardware.monitor import SILENT_AFTER, Monitor
 from legkin_ros.hardware.port import PortError, Wait, wait_readable
@@ -50,7 +50,7 @@ class HardwarePlant:
     ) -> None:
         layouts, hardware = lay_out(robot, ports), hardware_of(robot)
         self.robot, self.clock, self._wait = robot, clock or SteadyClock(), wait
-        self.period = 1 / (hardware.rate or min(layout.family.rate for layout in layouts))
+        self.period = cycle_period(robot)
         self.buses = [Bus(layout, hardware, self.period) for layout in layouts]
         self.has_feedback = all(bus.has_feedback for bus in self.buses)
         pairs = [
@@ -60,6 +60,8 @@ class HardwarePlant:
         self.readings = [reading for reading, _ in pairs]
         self.servos = tuple(servo for _, servo in pairs)
         self.monitor = Monitor(self.buses, hardware)
+        self._longest_stall = hardware.watchdog
+        self._max_jump = hardware.max_jump * np.array([r.channel.unit for r in self.readings])
         self.timing = Timing(self.period)
         self.fault = ""
         self._doubt = RestDoubt(bus.layout.port for bus in self.buses if bus.counts_rotor_turns)
@@ -126,7 +128,14 @@ class HardwarePlant:
         state = self._healthy_state()
         self._check_range()
         self._goals = pose = state.position.tolist()
-        self._limiter = GoalLimiter(self.robot, state.position, self.clock.now(), self.period)
+        self._limiter = GoalLimiter(
+            self.robot,
+            state.position,
+            self.clock.now(),
+            self.period,
+            self._longest_stall,
+            self._max_jump,
+        )
         try:
             self._converse(lambda bus: bus.driver.arm(pose))
             self._healthy_state()  # torque-on can itself change a reading

@@ -9,7 +9,7 @@ _WINDOW = 1.0  # s
 
 _ADVICE = (
     "write 1 to /sys/bus/usb-serial/devices/ttyUSB*/latency_timer, raise the baud rate, "
-    "or lower hardware.rate"
+    "set each Dynamixel's return delay to 0, or lower hardware.rate"
 )
 
 

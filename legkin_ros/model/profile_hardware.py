@@ -62,13 +62,13 @@ class Hardware(Section):
 
     buses: dict[str, BusSettings]
     joints: dict[str, ServoEntry]
-    rest: dict[str, float] = Field(default_factory=dict)  # joints left out rest at home
+    rest: dict[str, float] = Field(default_factory=dict)  # home, where it may be left out
     rest_tolerance: Positive = 0.2
     stop: StopMode | None = None
     damping: Positive | None = None  # N·m·s/rad of a damped Unitree joint; its own kd by default
     rate: Annotated[float, Field(ge=5, le=1000)] | None = None  # Hz
     reply_timeout: Annotated[float, Field(ge=0.001, le=5)] = 0.02  # s
-    watchdog: Annotated[float, Field(ge=0.02, le=2.54)] = 0.5  # s, for Dynamixel
+    watchdog: Annotated[float, Field(ge=0.02, le=2.54)] = 0.5  # s that the host may stall
     max_following_error: Positive = 0.5
     max_jump: Positive = 0.25
     max_temperature: Positive | None = None  # °C
@@ -106,6 +106,8 @@ class Hardware(Section):
                 yield name, f"{here} has the port of bus {ports[bus.port]!r}; each needs its own"
             if self.stop and self.stop not in family.stops:
                 yield name, f"{here} cannot stop by {self.stop!r}, only by {family.stops[0]!r}"
+            if bus.protocol == "dynamixel" and self.watchdog < 2 / (self.rate or family.rate):
+                yield name, f"{here}: the watchdog must last two cycles; raise it, or the rate"
             users = defaultdict(list)
             for joint, entry in self.joints.items():
                 if entry.bus == name:
@@ -143,6 +145,11 @@ class Hardware(Section):
                 f"runs from {limits}, across the seam between counts 4095 and 0: the servo covers "
                 f"{entry.zero - reach:.3f} to {entry.zero + reach:.3f}. Remount the horn nearer "
                 "the middle of the range, or narrow the limits"
+            )
+        if protocol == "unitree_go" and joint.name not in self.rest:
+            yield (
+                "needs its position in hardware.rest: a Unitree motor finds its rotor turn from "
+                "the pose in which the robot lies when it is off"
             )
         half_turn = math.pi / (family.gear if joint.type == "prismatic" else gear)
         if protocol == "unitree_go" and self.rest_tolerance >= half_turn:

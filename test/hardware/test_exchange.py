@@ -76,6 +76,13 @@ def test_a_short_reply_or_one_without_its_data_gives_no_value(connect, wrong):
     assert not ask(*connect(), [wrong]).frames
 
 
+def test_a_reply_is_not_late_while_earlier_frames_are_still_leaving_the_adapter(connect):
+    link, _ = connect()
+    link.ask(Request(bytes(1000)), now=100.0)
+    link.ask(READ, now=100.0)
+    assert link.deadline == pytest.approx(100 + (1000 + 8 + 8) * 10e-6 + 0.0005 + 5.0, abs=1e-9)
+
+
 def test_buses_are_served_side_by_side(connect):
     (first, far_1), (second, far_2), waited_on = connect(), connect(), []
 

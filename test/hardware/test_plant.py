@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -221,6 +222,23 @@ def test_a_jump_in_a_reading_stops_the_robot_and_is_not_published(protocol):
         with pytest.raises(JobError, match=r"shoulder jumped by 0.[56]"):
             rig.controller.run(0.1, states.append)
         assert all(abs(state.position[0] - start[0]) < 0.01 for state in states)
+
+
+@every_protocol
+@pytest.mark.parametrize("moving", [True, False])
+def test_after_a_long_stall_a_moving_robot_stops_instead_of_leaping(protocol, moving):
+    with rehearse(arm(protocol, stop="hold")) as rig:
+        rig.controller.enable()
+        go_to(rig.controller, truth(rig) + np.array([2.0 * moving, 0.0]), 2.0)
+        rig.controller.run(0.2)
+        before = truth(rig)
+        rig.plant.clock.sleep_until(rig.plant.clock.now() + 0.6)
+        if moving:
+            assert re.search(r"shoulder .* stalled for 0\.6 s|watchdog tripped", stopped_by(rig))
+        elif protocol != "dynamixel":  # which has its own watchdog
+            rig.controller.run(0.2)
+        rig.plant.clock.sleep_until(rig.plant.clock.now() + 0.3)
+        assert truth(rig) == pytest.approx(before, abs=0.15)
 
 
 @every_protocol

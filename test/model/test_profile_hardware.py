@@ -41,3 +41,12 @@ def test_every_problem_is_listed():
 
 def test_a_sliding_joint_needs_a_gear():
     assert "needs a gear" in problems(with_entry(load("plotter"), "lift", gear=None))[0][1]
+
+
+def test_a_unitree_joint_must_say_where_it_rests():
+    ((where, why),) = problems(arm("unitree_go", rest={"shoulder": 0.0}))
+    assert where == "elbow" and "hardware.rest" in why
+
+
+def test_a_watchdog_that_would_trip_between_two_cycles_is_refused():
+    assert "two cycles" in problems(arm("dynamixel", rate=10, watchdog=0.1))[0][1]

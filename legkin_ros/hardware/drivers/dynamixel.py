@@ -8,7 +8,6 @@ from legkin_ros.hardware.protocols.registers import Register
 
 _MOTION = struct.Struct("<ii")
 _WATCHDOG_FIRMWARE = 38
-_MAX_PROFILE_SPEED = 32767
 
 
 class DynamixelSeries:
@@ -17,6 +16,7 @@ class DynamixelSeries:
     goal = dxl.GOAL
     damping: int | None = None
     motion = dxl.SPEED.through(dxl.POSITION)
+    # These two span unused addresses, as the reads of the maker's own ROS driver do.
     health = dxl.TORQUE.through(dxl.TEMPERATURE)
     setup = dxl.MODEL.through(dxl.MIN_POSITION)
 
@@ -59,11 +59,12 @@ class DynamixelSeries:
             self.setup, setup
         )
 
-    def settings(self, channel: Channel, health: bytes) -> list[tuple[Register, int]]:
+    def settings(self, channel: Channel, setup: bytes, health: bytes) -> list[tuple[Register, int]]:
         speed = int(channel.max_speed * abs(channel.ratio) / dxl.SPEED_UNIT)
+        fastest = dxl.SPEED_LIMIT.within(self.setup, setup)  # older firmware takes no more
         return [
             (dxl.WATCHDOG, 0),  # clears a trip, during which goals are refused
             (dxl.PROFILE_ACCELERATION, 0),
-            (dxl.PROFILE_SPEED, min(max(speed, 1), _MAX_PROFILE_SPEED)),
+            (dxl.PROFILE_SPEED, max(min(speed, fastest), 1)),
             (dxl.WATCHDOG, self._watchdog),
         ]

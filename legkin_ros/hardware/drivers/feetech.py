@@ -51,7 +51,7 @@ class FeetechSeries:
             self.setup, setup
         )
 
-    def settings(self, channel: Channel, health: bytes) -> list[tuple[Register, int]]:
+    def settings(self, channel: Channel, setup: bytes, health: bytes) -> list[tuple[Register, int]]:
         return [(sts.ACCELERATION, 0), (sts.SPEED_LIMIT, self._limit(channel, health))]
 
     def _limit(self, channel: Channel, health: bytes) -> int:

@@ -16,6 +16,7 @@ from legkin_ros.model.profile_hardware import StopMode
 
 _SCALE = TURN / math.tau
 _TRIES = 3  # of a write: a sync write draws no reply
+_GOAL_SLACK = 8  # counts by which a goal may read back off: a slack servo's may follow its shaft
 
 
 class Series(Protocol):
@@ -46,7 +47,9 @@ class Series(Protocol):
     def travel(self, setup: bytes) -> tuple[int, int]:
         """The lowest and highest goal that the servo takes."""
 
-    def settings(self, channel: Channel, health: bytes) -> Sequence[tuple[Register, int]]:
+    def settings(
+        self, channel: Channel, setup: bytes, health: bytes
+    ) -> Sequence[tuple[Register, int]]:
         """What to write, in order, before switching on. The same registers for every servo."""
 
 
@@ -63,6 +66,7 @@ class RegisterDriver:
             (c.id, self._by_id[c.id], c.index, c.zero, c.ratio * _SCALE, *self._limits[c.id])
             for c in channels
         ]
+        self._setups: dict[int, bytes] = {}
         self._health: dict[int, bytes] = {}
         self._examinations = {id: self._reading(series.health, (id,)) for id in self._ids}
         self._rota = itertools.cycle(self._ids)
@@ -105,9 +109,9 @@ class RegisterDriver:
 
     def inspect(self) -> Talk:
         series = self._series
-        setups = yield from self._fetch(series.setup)
+        self._setups = yield from self._fetch(series.setup)
         self._health = yield from self._fetch(series.health)
-        for id, setup in setups.items():
+        for id, setup in self._setups.items():
             low, high = (CENTRE + limit for limit in self._limits[id])
             least, most = series.travel(setup)
             if objection := series.objection(setup):
@@ -121,12 +125,15 @@ class RegisterDriver:
 
     def arm(self, position: Sequence[float]) -> Talk:
         series = self._series
-        settings = [series.settings(r.channel, self._health[id]) for id, r in self._by_id.items()]
+        settings = [
+            series.settings(reading.channel, self._setups[id], self._health[id])
+            for id, reading in self._by_id.items()
+        ]
         for step in zip(*settings, strict=True):
             values = {id: value for id, (_, value) in zip(self._ids, step, strict=True)}
             yield from self._set(step[0][0], values)
         # The goal first, and checked: a servo moved by hand would snap back to its old one.
-        yield from self._set(series.goal, self._goals(position))
+        yield from self._set(series.goal, self._goals(position), _GOAL_SLACK)
         yield from self._set(series.torque, dict.fromkeys(self._ids, 1))
         self._health = yield from self._fetch(series.health)
         self._stop = None
@@ -140,7 +147,15 @@ class RegisterDriver:
         # Not a generator itself: the mode must change even if the port is closed just now.
         self._stop = mode
         frame = self._aim(position) if mode == "hold" else self._slacken()
-        return _repeat(frame)
+        return self._insist(frame)
+
+    def _insist(self, frame: bytes) -> Talk:
+        # A signal may have cut a read short, and replies still on the bus would drown frames that
+        # follow each other at once. Waiting for a read in between lets the bus fall quiet.
+        for _ in range(_TRIES - 1):
+            yield Request(frame)
+            yield self._poll
+        yield Request(frame)
 
     def _slacken(self) -> bytes:
         if self._stop == "limp":
@@ -215,11 +230,12 @@ class RegisterDriver:
         silent = next(id for id in self._ids if id not in data)
         raise self._refusal(silent, f"did not answer a read of register {block.address}")
 
-    def _set(self, register: Register, values: Mapping[int, int]) -> Talk:
+    def _set(self, register: Register, values: Mapping[int, int], slack: int = 0) -> Talk:
         for _ in range(_TRIES):
             yield Request(self._dialect.sync_write(register, values))
             found = yield from self._fetch(register)
-            wrong = [id for id in values if register.within(register, found[id]) != values[id]]
+            taken = {id: register.within(register, found[id]) for id in values}
+            wrong = [id for id in values if abs(taken[id] - values[id]) > slack]
             if not wrong:
                 return
         raise self._refusal(
@@ -228,8 +244,3 @@ class RegisterDriver:
 
     def _refusal(self, id: int, why: str) -> JobError:
         return JobError(f"{self._port}: ID {id} ({self._by_id[id].channel.name}) {why}")
-
-
-def _repeat(frame: bytes) -> Talk:
-    for _ in range(_TRIES):
-        yield Request(frame)

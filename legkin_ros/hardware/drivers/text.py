@@ -1,5 +1,6 @@
 """Drives hobby servos through a microcontroller. Nothing comes back, so readings repeat goals."""
 
+import logging
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +11,10 @@ from legkin_ros.hardware.layout import Channel
 from legkin_ros.hardware.protocols import text
 from legkin_ros.model.profile_hardware import StopMode
 
+log = logging.getLogger(__name__)
+
 _SCALE = 100 * 180 / math.pi  # hundredths of a degree in a rad
+_SKETCH_REACH = 90.0  # degrees to each side
 
 
 class TextDriver:
@@ -19,6 +23,7 @@ class TextDriver:
         self.servos = [replace(channel.servo, input="black_box") for channel in channels]
         self._limits = [c.count_limits(_SCALE, int(100 * text.MAX_DEGREES)) for c in channels]
         self._goals = [channel.rest for channel in channels]
+        self._warned = False
 
     def decoder(self) -> None:
         return None
@@ -47,6 +52,13 @@ class TextDriver:
             min(max(round(reading.channel.angle(goal) * _SCALE), low), high) / 100
             for reading, goal, (low, high) in zip(self.readings, goals, self._limits, strict=True)
         ]
+        if not self._warned and abs(angle := max(degrees, key=abs)) > _SKETCH_REACH:
+            self._warned = True
+            log.warning(
+                "%s asks its servo for %.0f°, and the sketch as shipped stops at ±%.0f°; unless "
+                "yours turn further, centre the horn and run `legkin calibrate joints`",
+                self.readings[degrees.index(angle)].channel.name, angle, _SKETCH_REACH,
+            )  # fmt: skip
         yield Request(text.encode(degrees))
         self._goals = goals
 

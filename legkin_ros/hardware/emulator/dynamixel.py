@@ -28,7 +28,7 @@ class DynamixelServo:
         code = dxl.BAUDS.index(baud) if baud in dxl.BAUDS else 0
         eeprom = {
             dxl.MODEL: 1020, dxl.FIRMWARE: 46, dxl.ID: id, dxl.BAUD: code, dxl.REPLY_DELAY: 250,
-            dxl.MODE: dxl.POSITION_MODE, dxl.MAX_POSITION: TURN - 1,
+            dxl.MODE: dxl.POSITION_MODE, dxl.SPEED_LIMIT: 1023, dxl.MAX_POSITION: TURN - 1,
         }  # fmt: skip
         for register, value in eeprom.items():
             memory.put(register, value)

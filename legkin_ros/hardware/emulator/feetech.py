@@ -44,7 +44,6 @@ class FeetechServo:
         memory.put(sts.TORQUE_LIMIT, 1000)
         memory.put(sts.LOCK, 1)
         memory.put(sts.VOLTAGE, 120)
-        memory.put(sts.GOAL, sts.unsigned(self._count()))
         self.shaft.drive = LIMP
 
     def tick(self, now: float) -> None:

@@ -21,6 +21,7 @@ BAUD = Register(8, 1)
 REPLY_DELAY = Register(9, 1)  # 2 µs
 DRIVE_MODE = Register(10, 1)
 MODE = Register(11, 1)
+SPEED_LIMIT = Register(44, 4)
 MAX_POSITION = Register(48, 4)
 MIN_POSITION = Register(52, 4)
 TORQUE = Register(64, 1)  # the first in RAM; all before it is EEPROM

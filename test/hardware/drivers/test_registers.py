@@ -141,3 +141,23 @@ def test_a_dynamixel_turned_past_the_seam_while_slack_is_refused():
         rig.emulator.shafts["elbow"].angle += math.tau
         with pytest.raises(JobError, match="outside its limits"):
             rig.plant.enable()
+
+
+def test_a_dynamixels_profile_speed_stays_within_its_own_velocity_limit():
+    with rehearse(arm("dynamixel")) as rig:
+        memory(rig).put(dxl.SPEED_LIMIT, 50)
+        rig.controller.enable()
+        shoulder, elbow = (memory(rig, index).get(dxl.PROFILE_SPEED) for index in (0, 1))
+    assert (shoulder, elbow) == (416, 50)  # the shoulder's 10 rad/s, in 0.229 rev/min
+
+
+@both
+def test_a_stop_gets_through_though_replies_to_an_interrupted_read_drown_its_start(protocol):
+    with rehearse(arm(protocol, stop="limp")) as rig:
+        rig.controller.enable()
+        line = rig.emulator.lines[0]
+        line.baud = 1  # deaf, until the host has paused for a reply
+        rig.emulator.record = lambda _: setattr(line, "baud", None)
+        rig.plant.close()
+        rig.emulator.serve()
+        assert [memory(rig, index).get(TABLES[protocol].TORQUE) for index in (0, 1)] == [0, 0]

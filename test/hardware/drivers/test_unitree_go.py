@@ -27,7 +27,7 @@ def is_damping(frame):
 def test_joint_values_become_the_makers_rotor_counts():
     frame = golden("unitree_output_side")[0]
     joint = frame["output"]
-    robot = arm("unitree_go", rest={"shoulder": 0.9})
+    robot = arm("unitree_go", rest={"shoulder": 0.9, "elbow": 1.84})
     servos = dict.fromkeys(robot.joint_names, Servo(joint["kp"], joint["kd"]))
     with rehearse(with_entry(replace(robot, servos=servos), "shoulder", id=3)) as rig:
         rig.plant.enable()
