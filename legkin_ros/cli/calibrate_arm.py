@@ -45,7 +45,7 @@ def lag(
     from legkin_ros.cli.rig import open_rig
     from legkin_ros.derive.load import load
     from legkin_ros.hardware.fit_lag import fit_lags, read_recording, run_sweep
-    from legkin_ros.hardware.layout import with_protocol
+    from legkin_ros.hardware.layout import cycle_period, with_protocol
     from legkin_ros.model.calibration import calibration_path, update_calibration
 
     if recording and port:
@@ -57,7 +57,7 @@ def lag(
     if saving:
         calibration_path(model)
     if recording:
-        lags = fit_lags(joints, *read_recording(recording, joints), synchronised=False)
+        lags = fit_lags(*read_recording(recording, joints), cycle_period(model), synchronised=False)
     else:
         with open_rig(model, engine, port, feed_forward=False) as controller:
             readings = run_sweep(controller, joints)
@@ -65,7 +65,7 @@ def lag(
             text = "swept; these servos give no feedback, so fit a recording of it with --recording"
             report({"lag_s": None, "saved": None}, text, as_json)
             return
-        lags = fit_lags(joints, *readings, synchronised=True)
+        lags = fit_lags(joints, *readings, controller.plant.period, synchronised=True)
     seconds = {name: round(fit.seconds, 5) for name, fit in lags.items()}
     changes = {name: {"lag": value} for name, value in seconds.items()}
     saved = str(update_calibration(model, changes)) if saving else None

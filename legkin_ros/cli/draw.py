@@ -129,6 +129,10 @@ def run_plan(plan: "Plan", engine: str, ports: Sequence[str] | None) -> "Ink | N
         open_rig(plan.arm.robot, engine, ports, feed_forward=not plan.plain) as controller,
         progress("drawing") as advance,
     ):
+        servos = zip(controller.robot.joint_names, controller.plant.servos, strict=True)
+        unknown = [name for name, servo in servos if servo.input == "black_box" and not servo.lag]
+        if unknown and not plan.plain:
+            _log.warning("no lag is known for %s; see `legkin calibrate lag`", ", ".join(unknown))
         ink = run_drawing(controller, plan, advance)
         return ink if controller.plant.has_feedback else None
 

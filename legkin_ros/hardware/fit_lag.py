@@ -1,5 +1,6 @@
 """Each servo's lag, from how it follows a sweep at three speeds."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +20,8 @@ MAX_RECORDING = 3600.0  # s
 MAX_UNCERTAINTY = 0.008  # s
 
 # Every joint follows this one wave, scaled. It never repeats, so it fits a recording one way only.
-_STEPS = (0.5, 0.75, 1.5, 1.5, 0.75, 0.75, 0.5, 0.5, 0.5, 0.5, 0.75, 0.75, 0.75, 0.5)  # s
+# Its reversals fall on whole cycles of every bus.
+_STEPS = (0.5, 0.8, 1.6, 1.6, 0.8, 0.8, 0.5, 0.5, 0.5, 0.5, 0.8, 0.8, 0.8, 0.5)  # s
 _WAVE = np.array([0, 0, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, 0, 0], dtype=float)
 _TIMES = np.concatenate([[0.0], np.cumsum(_STEPS)])
 _LEAD_IN = 1.5  # s from home to the middle of the sweep
@@ -27,6 +29,8 @@ _TURN, _SLIDE = 0.15, 0.01  # rad and m to each side
 _GRID = np.arange(0.0, _TIMES[-1], 0.001)
 _SEARCH_STEP = 0.01  # s
 _MAX_MISFIT = 0.1  # of the sweep's amplitude, rms
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -66,21 +70,37 @@ def run_sweep(controller: Controller, joints: Sequence[str]) -> tuple[Array, Arr
     return table[:, 0] - start, table[:, 1:]
 
 
-def read_recording(path: Path, joints: Sequence[str]) -> tuple[Array, Array]:
-    """The times and angles of a CSV file with a column `t` and one for each joint."""
-    rows = read_table(path, ["t", *joints])
-    table = np.array([[row[column] for column in ("t", *joints)] for row in rows])
+def read_recording(path: Path, joints: Sequence[str]) -> tuple[list[str], Array, Array]:
+    """Those of the joints that a CSV file has a column for, its times `t`, and their angles.
+
+    A row with a gap, as where a tracker lost its marker, is passed over.
+    """
+    rows = read_table(path, ["t"], optional=joints)
+    found = [joint for joint in joints if any(joint in row.values for row in rows)]
+    rows = [row for row in rows if len(row.values) > len(found)]
+    if not found or not rows:
+        raise LegkinError(f"{path}: no row gives t and the joints; name them {', '.join(joints)}")
+    if missing := [joint for joint in joints if joint not in found]:
+        _log.warning("%s has no column for %s, whose lag stays as it is", path, ", ".join(missing))
+    table = np.array([[row[column] for column in ("t", *found)] for row in rows])
     if len(back := np.flatnonzero(np.diff(table[:, 0]) < 0)):
         raise LegkinError(f"{path}: line {rows[back[0] + 1].line}: t runs backwards; sort by it")
-    return table[:, 0], table[:, 1:]
+    if np.abs(table).max() > 1e12:
+        raise LegkinError(f"{path}: a value is far too large for seconds or an angle")
+    return found, table[:, 0], table[:, 1:]
 
 
-def _response(lag: float, sluggishness: float) -> Array:
+def _held_wave(period: float) -> Array:
+    """The wave as the stairs that a servo gets. They sharpen each reversal, as less lag would."""
+    nudges = np.array([[-0.25], [0.25]]) * _GRID[1]  # an edge on the grid gets its middle value
+    return np.interp(np.round((_GRID + nudges) / period) * period, _TIMES, _WAVE).mean(axis=0)
+
+
+def _response(wave: Array, lag: float, sluggishness: float) -> Array:
     """The wave through 1 / (1 + lag·s + sluggishness·(lag·s)²), which trails a ramp by `lag`."""
     k = 2 * lag / _GRID[1]  # the bilinear transform
     m = sluggishness * k * k
-    poles = [1 + k + m, 2 - 2 * m, 1 - k + m]
-    return signal.lfilter([1, 2, 1], poles, np.interp(_GRID, _TIMES, _WAVE))
+    return signal.lfilter([1, 2, 1], [1 + k + m, 2 - 2 * m, 1 - k + m], wave)
 
 
 def _find_wave(times: Array, angles: Array) -> float:
@@ -88,12 +108,12 @@ def _find_wave(times: Array, angles: Array) -> float:
     wave = np.interp(np.arange(0.0, _TIMES[-1], _SEARCH_STEP), _TIMES, _WAVE)
     wave -= wave.mean()
     margin = _STEPS[0]  # the wave starts and ends at rest, which need not have been recorded
-    grid = np.arange(times[0] - margin, times[-1] + margin, _SEARCH_STEP)
-    if not len(wave) <= len(grid) <= MAX_RECORDING / _SEARCH_STEP:
+    if not _TIMES[-1] - 2 * margin + _SEARCH_STEP < times[-1] - times[0] <= MAX_RECORDING:
         raise LegkinError(
             f"the recording lasts {times[-1] - times[0]:.1f} s; it must hold the whole sweep of "
             f"{_TIMES[-1]:.1f} s and last at most {MAX_RECORDING:.0f} s. Is t in seconds?"
         )
+    grid = np.arange(times[0] - margin, times[-1] + margin, _SEARCH_STEP)
     score, window = np.zeros(len(grid) - len(wave) + 1), np.ones(len(wave))
     for column in angles.T:
         x = np.interp(grid, times, (column - column.mean()) / (column.std() or 1.0))
@@ -104,13 +124,14 @@ def _find_wave(times: Array, angles: Array) -> float:
 
 
 def fit_lags(
-    joints: Sequence[str], times: Array, angles: Array, *, synchronised: bool
+    joints: Sequence[str], times: Array, angles: Array, period: float, *, synchronised: bool
 ) -> dict[str, Lag]:
     """Fit a column of `angles` for each joint, in any unit, sign and zero.
 
-    Unless the times are `synchronised`, as from `run_sweep`, they may have any origin: the lag
-    then shows in how the servo rounds each reversal. A dead time that all the joints share is
-    lost that way, but it only makes the whole drawing late.
+    `period` is that of the sweep's goals. Unless the times are `synchronised`, as from
+    `run_sweep`, they may have any origin: the lag then shows in how the servo rounds each
+    reversal. A dead time that all the joints share is lost that way, but it only makes the whole
+    drawing late.
 
     Raises:
         JobError: if a joint did not follow the sweep, or the readings leave its lag uncertain.
@@ -122,14 +143,14 @@ def fit_lags(
     for name, column in zip(joints, angles.T, strict=True):
         if len(column) < 50 or not np.ptp(column):
             raise JobError(f"{name} did not move during the sweep, or was hardly ever read")
-    angles = (angles - angles.mean(axis=0)) / angles.std(axis=0) * np.std(_response(0.05, 0.1))
-    count = len(joints)
+    wave, count = _held_wave(period), len(joints)
+    angles = (angles - angles.mean(axis=0)) / angles.std(axis=0) * wave.std()
 
     def misfits(x: Array, weights: Array) -> Array:
         shifted = times if synchronised else times - x[-1]
         result = []
         for j, column in enumerate(angles.T):
-            model = np.interp(shifted, _GRID, _response(x[j], x[count + j]))
+            model = np.interp(shifted, _GRID, _response(wave, x[j], x[count + j]))
             model -= model.mean()
             result.append(weights[j] * (column - model * (model @ column) / (model @ model)))
         return np.concatenate(result)

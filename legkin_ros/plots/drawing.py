@@ -13,9 +13,8 @@ from legkin_ros.motion.drawing.ink import Ink
 from legkin_ros.motion.drawing.plan import Plan
 from legkin_ros.plots.style import new_figure, save
 
-_GOAL, _INK, _TRAVEL, _ERROR = "#9aa3ad", "#12358f", "#e08a1e", "#c62828"
+_GOAL, _INK, _TRAVEL, _ERROR = "#c5cbd3", "#12358f", "#e08a1e", "#c62828"
 _MM = 1e3
-_WHISKERS = 150
 
 
 def _paper(axes: Axes, plan: Plan, colour: str, width: float, label: str) -> None:
@@ -32,7 +31,8 @@ def _paper(axes: Axes, plan: Plan, colour: str, width: float, label: str) -> Non
 
 
 def _legend(axes: Axes) -> None:
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1.0), ncols=3, frameon=False)
+    handles, labels = axes.get_legend_handles_labels()
+    axes.figure.legend(handles, labels, loc="outside lower center", ncols=3, frameon=False)
 
 
 def _where(mask: Array, values: Array) -> Array:
@@ -42,7 +42,7 @@ def _where(mask: Array, values: Array) -> Array:
 
 def plot_plan(plan: Plan, path: Path) -> None:
     """The strokes on the paper, and the travel between them."""
-    figure = new_figure(6.0, 6.2)
+    figure = new_figure(6.0, 6.5)
     axes = figure.subplots()
     _paper(axes, plan, _INK, 1.2, "strokes")
     ends = np.array([stroke[[0, -1]] for stroke in plan.strokes]) * _MM
@@ -57,16 +57,18 @@ def plot_plan(plan: Plan, path: Path) -> None:
     save(figure, path)
 
 
+def _view(plan: Plan) -> Array:
+    """The corners of a box around the drawing, in millimetres; never a thin one."""
+    points = np.concatenate(plan.strokes) * _MM
+    size = plan.size * _MM
+    half = np.maximum(size, max(size.max() / 4, 1.0)) / 2 + 0.06 * size.max()
+    return (points.min(axis=0) + points.max(axis=0)) / 2 + np.array([-half, half])
+
+
 def _plot_run(top: Axes, bottom: Axes, plan: Plan, ink: Ink) -> None:
-    _paper(top, plan, _GOAL, 3.0, "goal")
-    top.plot(*_where(ink.down, ink.pen[:, :2]).T, color=_INK, linewidth=0.9, label="ink")
-    # Lag runs along the line, where the ink alone would hide it.
-    pairs = np.stack([ink.pen[ink.down, :2], ink.goals[ink.down, :2]], axis=1) * _MM
-    whiskers = list(pairs[:: len(pairs) // _WHISKERS * 3 + 1])
-    top.add_collection(
-        LineCollection(whiskers, colors=_ERROR, linewidths=2.0, label="pen to goal", zorder=3)
-    )
-    _legend(top)
+    _paper(top, plan, _GOAL, 3.5, "goal")
+    top.set(xlim=_view(plan)[:, 0], ylim=_view(plan)[:, 1])
+    top.plot(*_where(ink.down, ink.pen[:, :2]).T, color=_INK, linewidth=1.1, label="ink")
     errors = np.linalg.norm(ink.pen - ink.goals, axis=1, keepdims=True)
     bottom.plot(ink.times, _where(ink.down, errors), color=_ERROR, linewidth=0.9)
     bottom.set(xlabel="time (s)", ylabel="error (mm)")
@@ -75,11 +77,14 @@ def _plot_run(top: Axes, bottom: Axes, plan: Plan, ink: Ink) -> None:
 
 def plot_runs(runs: Mapping[str, tuple[Plan, Ink]], path: Path) -> None:
     """A column for each named run: goal and ink above, and the error over time below."""
-    figure = new_figure(0.6 + 4.4 * len(runs), 6.6)
-    columns = figure.subplots(2, len(runs), squeeze=False, sharey="row", height_ratios=(3, 1)).T
+    width, height = np.ptp(_view(next(iter(runs.values()))[0]), axis=0)
+    heights = (4.1 * min(height / width, 1.0), 1.2)  # inches
+    figure = new_figure(0.6 + 4.4 * len(runs), sum(heights) + 1.8)
+    columns = figure.subplots(2, len(runs), squeeze=False, sharey="row", height_ratios=heights).T
     for (top, bottom), (name, (plan, ink)) in zip(columns, runs.items(), strict=True):
         _plot_run(top, bottom, plan, ink)
         rms, worst = (ink.rms_error or 0.0) * _MM, (ink.max_error or 0.0) * _MM
-        top.set_title(f"{name}: {rms:.3f} mm rms, {worst:.3f} mm at worst", pad=28, fontsize=11)
+        top.set_title(f"{name}: {rms:.3f} mm rms, {worst:.3f} mm at worst", fontsize=11)
+    _legend(columns[0, 0])
     columns[0, 1].set_ylim(bottom=0.0)
     save(figure, path)

@@ -24,7 +24,8 @@ def filmed(lags, noise=0.0, dead=(0.0, 0.0), rate=60):
 
 
 def lags_of(times, angles):
-    return [lag.seconds for lag in fit_lags(JOINTS, times, angles, synchronised=False).values()]
+    lags = fit_lags(JOINTS, times, angles, 0.001, synchronised=False)
+    return [lag.seconds for lag in lags.values()]
 
 
 @pytest.mark.parametrize("lags", [(0.05, 0.05), (0.03, 0.12)])

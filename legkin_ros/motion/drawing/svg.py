@@ -30,6 +30,7 @@ _UNDRAWABLE = {
     "image": "a pen draws only lines",
     "foreignObject": "a pen draws only lines",
 }
+_UNSEEN = ("none", "transparent", "hidden", "collapse")
 _EFFECTS = ("clip-path", "mask", "marker", "marker-start", "marker-mid", "marker-end")
 
 _log = logging.getLogger(__name__)
@@ -47,7 +48,7 @@ class _Context:
     def inherit(self, values: dict[str, str]) -> "_Context":
         def shown(name: str, before: bool) -> bool:
             value = values.get(name, "inherit").strip().lower()
-            return before if value == "inherit" else value not in ("none", "hidden", "collapse")
+            return before if value == "inherit" else value not in _UNSEEN
 
         return _Context(
             self.viewport,
@@ -115,7 +116,7 @@ class _Reader:
             raise LegkinError(f"line {element.sourceline}: {_describe(element)}: {error}") from None
 
     def _note(self, template: str, element: Element) -> Outline:
-        self.notes[template][_describe(element)] = None
+        self.notes[template][f"{_describe(element)} on line {element.sourceline}"] = None
         return _NOTHING
 
     def _content(

@@ -149,7 +149,7 @@ def test_what_cannot_be_drawn_is_named(caplog):
             '<text>Hello <tspan>there</tspan></text><image id="photo"/><use href="b.svg#x"/>'
             '<path id="cut" clip-path="url(#c)" d="M0 0h1"/><text display="none">unseen</text>'
         )
-    for name in ("<text> 'Hello there'", "<image id='photo'>", "<use>", "'cut'> without its clip"):
+    for name in ("<text> 'Hello there'", "<image id='photo'>", "<use>", "1 without its clip"):
         assert name in caplog.text
     assert "unseen" not in caplog.text
 
