@@ -191,7 +191,10 @@ class Chain:
         for row in sorted(
             rows, key=lambda row: (abs(row - start).max(initial=0), math.dist(row, start))
         ):
-            if all(abs(self._nearest_turns(row, other) - other).max() > same for other in branches):
+            if all(
+                abs(self._nearest_turns(row, other) - other).max(initial=0) > same
+                for other in branches
+            ):
                 branches.append(row)
         return np.array(branches).reshape(len(branches), len(start))
 

@@ -1,0 +1,64 @@
+"""What fk, ik and workspace share: choosing a chain, and reading and printing its joints."""
+
+import math
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from legkin_ros.cli.common import numbers
+from legkin_ros.errors import LegkinError
+
+if TYPE_CHECKING:
+    from legkin_ros.kinematics.chain import Chain
+    from legkin_ros.model.transforms import Array
+
+FrameOption = Annotated[
+    str | None,
+    typer.Option("--frame", help="Start the chain at this link, and work in its frame."),
+]
+DegreesOption = Annotated[
+    bool, typer.Option("--degrees", help="Type and read angles in degrees. JSON stays in radians.")
+]
+
+
+def angle_unit(degrees: bool) -> tuple[float, str]:
+    """The unit's size in radians, and its name."""
+    return (math.pi / 180, "deg") if degrees else (1.0, "rad")
+
+
+def joint_units(chain: "Chain", degrees: bool) -> list[tuple[float, str]]:
+    slides = [chain.robot.joints[name].type == "prismatic" for name in chain.joint_names]
+    return [(1.0, "m") if slide else angle_unit(degrees) for slide in slides]
+
+
+def read_joints(chain: "Chain", text: str | None, option: str, degrees: bool) -> "Array":
+    """The option's joint positions in SI units, or else the home pose."""
+    import numpy as np
+
+    if text is None:
+        return chain.home
+    try:
+        values = numbers(text, option, len(chain.joint_names))
+    except LegkinError as error:
+        raise LegkinError(f"{error}\nthe joints are: {', '.join(chain.joint_names)}") from None
+    return np.multiply(values, [size for size, _ in joint_units(chain, degrees)])
+
+
+def named(chain: "Chain", q: "Array") -> dict[str, float]:
+    return dict(zip(chain.joint_names, q.tolist(), strict=True))
+
+
+def joints_table(chain: "Chain", rows: "Array", degrees: bool) -> str:
+    """A line for each joint, and a column for each row of joint positions."""
+    width = max(map(len, chain.joint_names), default=0)
+    lines = zip(chain.joint_names, rows.T, joint_units(chain, degrees), strict=True)
+    return "\n".join(
+        f"  {name:{width}}{''.join(f' {value / size:z11.6f}' for value in values)} {unit}"
+        for name, values, (size, unit) in lines
+    )
+
+
+def joints_caption(chain: "Chain", q: "Array", degrees: bool) -> str:
+    formats = {"deg": "{:z.1f}°", "rad": "{:z.2f}", "m": "{:z.3f} m"}
+    values = zip(q, joint_units(chain, degrees), strict=True)
+    return "q = " + ", ".join(formats[unit].format(value / size) for value, (size, unit) in values)
