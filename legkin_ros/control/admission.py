@@ -26,7 +26,7 @@ class Admitted:
     """A trajectory fit to follow, all but the approach to its first knot."""
 
     joints: NDArray[np.intp]  # indices into the robot's joints
-    degree: int
+    degree: int  # of the approach
     times: Array  # of the knots, s from the start
     first: Array
     last: Array
@@ -46,15 +46,13 @@ def admit(robot: Robot, trajectory: Trajectory, elapsed: float = 0.0) -> Admitte
     _check_limits(robot, joints, positions.min(axis=0), positions.max(axis=0), _ROUNDING, "a point")
     if elapsed > times[-1]:
         raise JobError(f"by its stamp it ended {elapsed - times[-1]:.3f} s ago")
+    degrees = _degrees(trajectory)
     if elapsed > 0:
         ahead = np.searchsorted(times, elapsed)
-        times, knots = times[ahead:] - elapsed, knots[ahead:]
+        times, knots, degrees = times[ahead:] - elapsed, knots[ahead:], degrees[ahead:]
 
-    degree = spline.LINEAR
-    if trajectory.velocities is not None:
-        degree = spline.CUBIC if trajectory.accelerations is None else spline.QUINTIC
     durations = np.diff(times)
-    segments = spline.fit(knots, durations, degree)
+    segments = spline.fit(knots, durations, np.minimum(degrees[:-1], degrees[1:]))
     peaks = np.abs(knots[0, VELOCITY])
     if len(segments):
         peaks = np.maximum(peaks, spline.peak_speeds(segments, durations))
@@ -69,7 +67,7 @@ def admit(robot: Robot, trajectory: Trajectory, elapsed: float = 0.0) -> Admitte
         knots[:, ACCELERATION] /= slowing**2
         name = trajectory.joint_names[excess.argmax()]
         log.warning("trajectory slowed %.3g times to keep %s within its speed limit", slowing, name)
-    return Admitted(joints, degree, times, knots[0].copy(), knots[-1].copy(), segments)
+    return Admitted(joints, int(degrees[0]), times, knots[0].copy(), knots[-1].copy(), segments)
 
 
 def approach(robot: Robot, admitted: Admitted, present: Array) -> tuple[Array, float]:
@@ -122,6 +120,15 @@ def _times(trajectory: Trajectory) -> Array:
     if times[-1] > MAX_DURATION:
         raise JobError(f"it lasts {times[-1]:.0f} s; the most is {MAX_DURATION:.0f} s")
     return times
+
+
+def _degrees(trajectory: Trajectory) -> NDArray[np.int_]:
+    if trajectory.degrees is not None:
+        return trajectory.degrees
+    degree = spline.LINEAR
+    if trajectory.velocities is not None:
+        degree = spline.CUBIC if trajectory.accelerations is None else spline.QUINTIC
+    return np.full(len(trajectory.times), degree)
 
 
 def _knots(trajectory: Trajectory, points: int) -> Array:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from legkin_ros.control.compensation import Compensation, Dynamics
 from legkin_ros.control.follower import Follower
+from legkin_ros.control.ownership import Reasons, busy, describe, owns
 from legkin_ros.control.plant import Command, Plant, State
 from legkin_ros.control.spline import POSITION, VELOCITY
 from legkin_ros.errors import JobError
@@ -25,6 +26,8 @@ class Controller:
         self.follower = Follower(robot, robot.home_q)
         self.enabled = False
         self.state: State | None = None  # the last fresh reading
+        self.refused = Reasons()
+        self.dropped = Reasons()  # replaced or stopped before their end
         self._clock = plant.clock
         self._compensation = Compensation(robot, plant.servos, plant.period, dynamics, feed_forward)
         self._resting: Command | None = None
@@ -62,11 +65,18 @@ class Controller:
             self.enabled = True
             self._last_fault = ""
 
-    def stop(self) -> None:
-        """Drop the trajectory, and take no other until `enable`."""
+    def stop(self, fault: str = "") -> None:
+        """Drop the trajectory, and take no other until `enable`. `fault` is shown until then."""
         self.enabled = False
+        self._last_fault = fault or self._last_fault
         self.plant.stop()
-        self._hold(self.command)
+        self.drop(self.command, f"stopped: {self.fault or 'on request'}")
+
+    def drop(self, position: Array, reason: str) -> None:
+        """Drop every trajectory, and make `position` the command."""
+        for tag in self.follower.running_tags(self.robot.joint_names):
+            self.dropped.note(tag, reason)
+        self._hold(position)
 
     def home(self) -> float:
         """Start the slow move to the home pose, and return the seconds that it will take."""
@@ -80,13 +90,17 @@ class Controller:
         Raises:
             JobError: if it is refused; the running motion then goes on.
         """
+        running = self.follower.running_tags(trajectory.joint_names)
         try:
-            if not self.enabled:
-                cause = f" ({self.fault})" if self.fault else ""
-                raise JobError(f"the robot is disabled{cause}; enable it first")
+            if reason := self._objection(running, tag):
+                raise JobError(reason)
             self.follower.submit(trajectory, self._clock.now(), tag, start)
         except JobError as error:
+            self.refused.note(tag, str(error))
             raise JobError(f"trajectory refused: {error}") from None
+        for other in running - {tag}:
+            self.dropped.note(other, f"replaced by {describe(tag)}")
+        self.dropped.pop(tag, None)
         self._resting = None
 
     def cycle(self) -> State | None:
@@ -98,8 +112,7 @@ class Controller:
             if state is not None:
                 self._hold(state.position)
         elif self.plant.fault:
-            self._last_fault = self.plant.fault
-            self.stop()
+            self.stop(self.plant.fault)
         else:
             self.plant.write(self._resting or self._next_command())
         return state
@@ -125,6 +138,15 @@ class Controller:
             # After a stall, go on from now instead of catching up in a burst.
             due = max(due + period, clock.now())
             clock.sleep_until(due)
+
+    def _objection(self, running: set[str], tag: str) -> str:
+        if not self.enabled:
+            cause = f" ({self.fault})" if self.fault else ""
+            return f"the robot is disabled{cause}; enable it first"
+        if owns(tag) and tag in self.dropped:
+            # Its sender has not heard yet, and must not take the joints back.
+            return f"its job was {self.dropped[tag]}"
+        return busy(running, tag)
 
     def _hold(self, position: Array) -> None:
         self.follower.hold(position)

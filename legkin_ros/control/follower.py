@@ -1,6 +1,7 @@
 """The present command of every joint, as trajectories start, replace each other and end."""
 
 from bisect import bisect_right
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -84,6 +85,11 @@ class Follower:
         for waiting in self._waiting:
             running[waiting.admitted.joints] = True
         return list(map(bool, running))
+
+    def running_tags(self, joint_names: Collection[str]) -> set[str]:
+        """The tags of the trajectories that have any of these joints."""
+        joints = zip(self._robot.joint_names, self.tags, self.running, strict=True)
+        return {tag for name, tag, running in joints if running and name in joint_names}
 
     def submit(self, trajectory: Trajectory, now: float, tag: str, start: float | None) -> None:
         """Take a trajectory that starts at `start`, or now.

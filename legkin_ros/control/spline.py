@@ -5,6 +5,7 @@ A knot is a (4, joints) array of position, velocity, acceleration and effort. A 
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from legkin_ros.model.transforms import Array
 
@@ -33,7 +34,7 @@ def _basis(rows: list[list[float]]) -> Array:
     return basis
 
 
-_BASES = {degree: _basis(np.array(rows).tolist()) for degree, rows in _HERMITE.items()}
+_BASES = np.array([_basis(np.array(rows).tolist()) for rows in _HERMITE.values()])
 _TIME_POWERS = np.array([0, 1, 2, 0, 0, 1, 2, 0])[:, None]
 
 # Extremes are looked for at these values of s; the speed between two is within 1 % of them.
@@ -43,10 +44,10 @@ _GRID_SLOPE = np.arange(1, 6) * _GRID ** np.arange(5)
 _CHUNK = 2048  # segments at a time, which bounds the memory
 
 
-def fit(knots: Array, durations: Array, degree: int) -> Array:
-    """The segments between consecutive knots."""
+def fit(knots: Array, durations: Array, degree: int | NDArray[np.int_]) -> Array:
+    """The segments between consecutive knots, of one degree or each of its own."""
     ends = np.concatenate([knots[:-1], knots[1:]], axis=1)
-    return _BASES[degree] @ (ends * durations[:, None, None] ** _TIME_POWERS)
+    return _BASES[degree // 2] @ (ends * durations[:, None, None] ** _TIME_POWERS)
 
 
 def evaluate(segment: Array, s: float, duration: float) -> Array:

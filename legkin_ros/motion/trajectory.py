@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from legkin_ros.model.transforms import Array
 
 MAX_POINTS = 1_000_000
@@ -22,6 +25,9 @@ class Trajectory:
     velocities: Array | None = None
     accelerations: Array | None = None
     efforts: Array | None = None  # contact torque only: the follower adds the limbs' dynamics
+    # (points,) of 1, 3 or 5, where points differ in the derivatives that they give. A segment has
+    # the lesser degree of its two ends.
+    degrees: NDArray[np.int_] | None = None
 
     @property
     def duration(self) -> float:

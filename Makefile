@@ -1,0 +1,52 @@
+# make demo | test | bench | soak: each sets up what it needs. `source env.sh` enters the result.
+SHELL := /bin/bash
+PYTHON ?= python3
+VENV := $(CURDIR)/.venv
+# Whatever the shell has chosen, nothing that make starts may reach a real robot.
+IN_ENV := source env.sh && export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST &&
+
+ifdef ROS_DISTRO
+# ROS is sourced: use it, with the NumPy that its messages were compiled for.
+VENV_OPTIONS := --system-site-packages
+LOCKS := requirements/python-jazzy.txt
+COLCON := .venv/bin/python -m colcon build --base-paths .
+else
+LOCKS := requirements/python.txt requirements/ros-wheels.txt
+COLCON := source .venv/bin/activate && AMENT_PREFIX_PATH="$(VENV)" CMAKE_PREFIX_PATH="$(VENV)" \
+	colcon build --base-paths . tools/wheels/tf2_msgs
+CMAKE_OPTIONS := -DCMAKE_PROJECT_INCLUDE="$(CURDIR)/tools/wheels/drop_missing_includes.cmake"
+endif
+
+.PHONY: setup demo test lint bench soak clean
+
+setup: install/.built
+
+.venv/.installed: $(LOCKS)
+	$(PYTHON) -m venv $(VENV_OPTIONS) .venv
+	.venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile \
+		$(addprefix -r ,$(LOCKS))
+	touch $@
+
+install/.built: .venv/.installed package.xml CMakeLists.txt tools/node.py \
+		$(wildcard msg/* srv/* action/* launch/*.py config/* urdf/*)
+	$(COLCON) --symlink-install --cmake-args --no-warn-unused-cli -Wno-dev -DBUILD_TESTING=OFF \
+		-DPython3_EXECUTABLE="$(VENV)/bin/python" $(CMAKE_OPTIONS)
+	touch $@
+
+demo: setup
+	$(IN_ENV) python tools/demo.py out
+
+lint: setup
+	$(IN_ENV) ruff check . && ruff format --check . && mypy && lint-imports
+
+test: lint
+	$(IN_ENV) pytest -n auto --maxprocesses 4 --dist loadfile
+
+bench: setup
+	$(IN_ENV) python -m benchmarks
+
+soak: setup
+	$(IN_ENV) legkin soak
+
+clean:
+	rm -rf .venv .venv-peers build install log out
