@@ -120,7 +120,7 @@ def trajectory_from(message: JointTrajectory) -> Trajectory:
         for i, row in enumerate(rows):
             if len(row) != count and (row or name == "positions"):
                 raise JobError(f"point {i} has {len(row)} {name} for {count} joints")
-    given = np.array([[bool(row) for row in rows] for rows in columns.values()]).reshape(4, -1)
+    given = np.array([[bool(row) for row in rows] for rows in columns.values()], dtype=bool)
     times = np.array([seconds(point.time_from_start) for point in points])
     positions, *optional = (_rows(rows, count) for rows in columns.values())
     velocities, accelerations, efforts = (

@@ -15,6 +15,10 @@ class MujocoEngine:
     def __init__(self, robot: Robot, viewer: bool) -> None:
         self._robot = robot
         spec = build_spec(robot, visuals=viewer)
+        if robot.floating:
+            # With implicitfast the contact solver does not see the servos' damping, and a light
+            # robot shakes itself across the floor.
+            spec.option.integrator = mujoco.mjtIntegrator.mjINT_DISCRETE
         for geom in spec.geoms:
             if geom.name != "floor":
                 geom.conaffinity = 0  # links touch the floor but not each other, as in PyBullet

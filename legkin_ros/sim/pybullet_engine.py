@@ -35,7 +35,7 @@ class PybulletEngine:
                     robot.base_pose[:3, 3],
                     _quaternion(robot.base_pose),
                     useFixedBase=not robot.floating,
-                    flags=pb.URDF_USE_INERTIA_FROM_FILE,
+                    flags=pb.URDF_USE_INERTIA_FROM_FILE | pb.URDF_USE_IMPLICIT_CYLINDER,
                     physicsClientId=client,
                 )
             except pb.error as error:
@@ -57,7 +57,8 @@ class PybulletEngine:
             plane = pb.createCollisionShape(pb.GEOM_PLANE, physicsClientId=client)
             floor = pb.createMultiBody(0, plane, physicsClientId=client)
             pb.changeDynamics(floor, -1, lateralFriction=FLOOR_FRICTION, physicsClientId=client)
-        self._mobility = self._worst_mobility()
+        with silenced():
+            self._mobility = self._worst_mobility()
         self._damping = np.array([joint.damping for joint in robot.actuated])
         self._kp = self._kd = self._effort = np.zeros(len(self.actuated))
         self.substeps = 0
