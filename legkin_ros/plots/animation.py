@@ -1,0 +1,50 @@
+"""A move as a GIF: a stick figure, drawn with no OpenGL."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from legkin_ros.control.move import Recording
+from legkin_ros.kinematics.chain import Chain
+from legkin_ros.motion.line import Line
+from legkin_ros.plots.arm import LINK_COLOUR
+from legkin_ros.plots.move import PATH_COLOUR, draw_stage, skeleton
+from legkin_ros.plots.style import new_figure
+
+_FRAME = 0.05  # s
+_MOST_FRAMES = 120  # a longer move is played faster
+
+
+def animate_move(
+    chain: Chain, line: Line, recording: Recording, path: Path, progress: Callable[[float], None]
+) -> None:
+    figure = new_figure(4.6, 4.6)
+    axes: Any = figure.add_subplot(projection="3d")
+    draw_stage(axes, chain, line, recording)
+    figure.suptitle(f"{chain.robot.name}: {chain.tip}", parse_math=False)
+    # The stage is drawn once, and what moves is painted over copies of it.
+    canvas: Any = figure.canvas
+    canvas.draw()
+    stage = canvas.copy_from_bbox(figure.bbox)
+    (trail,) = axes.plot([], [], [], color=PATH_COLOUR, linewidth=2)
+    (limb,) = axes.plot([], [], [], "o-", color=LINK_COLOUR, linewidth=3, markersize=5)
+    clock = figure.text(0.03, 0.03, "")
+
+    times, frames = recording.times, []
+    count = min(round((times[-1] - times[0]) / _FRAME) + 1, _MOST_FRAMES)
+    for row in np.searchsorted(times, np.linspace(times[0], times[-1], count)):
+        trail.set_data_3d(*recording.points[: row + 1].T)
+        limb.set_data_3d(*skeleton(chain, recording.joints[row]).T)
+        clock.set_text(f"{times[row]:.2f} s")
+        canvas.restore_region(stage)
+        for artist in (trail, limb, clock):
+            figure.draw_artist(artist)
+        frames.append(Image.fromarray(np.array(canvas.buffer_rgba())[:, :, :3]))
+        progress(len(frames) / count)
+    # One palette for all keeps the colours from flickering, and the file small.
+    palette = frames[-1].quantize(64, Image.Quantize.FASTOCTREE)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    first.save(path, "GIF", save_all=True, append_images=rest, duration=_FRAME * 1e3, loop=0)
