@@ -30,6 +30,7 @@ _UNDRAWABLE = {
     "image": "a pen draws only lines",
     "foreignObject": "a pen draws only lines",
 }
+_TOO_MANY = f"the drawing has more than {MAX_ELEMENTS:,} elements"
 _UNSEEN = ("none", "transparent", "hidden", "collapse")
 _EFFECTS = ("clip-path", "mask", "marker", "marker-start", "marker-mid", "marker-end")
 
@@ -97,7 +98,7 @@ class _Reader:
             if len(self._open) > MAX_DEPTH:
                 raise ValueError(f"groups and uses are nested more than {MAX_DEPTH} deep")
             if self._visits > MAX_ELEMENTS:
-                raise ValueError(f"the drawing has more than {MAX_ELEMENTS:,} elements")
+                raise ValueError(_TOO_MANY)
             values = self._styles.values(_tag(element), element)
             if _hidden(values):
                 return _NOTHING
@@ -185,28 +186,42 @@ class _Reader:
             text = Viewbox.viewbox_transform(x, y, width, height, *box, " ".join(aspect) or None)
             matrix, inner = Matrix(text), (box[2], box[3])
         content = self._children(list(element), replace(context, viewport=inner))
-        return geometry.apply(matrix, content)
+        content = geometry.apply(matrix, content)
+        sized = box or all(_absolute(values.get(name, "")) for name in ("width", "height"))
+        if element is self._root and sized:
+            places = (content.curves[:, ::3] - (x, y)) / (width, height)
+            if np.abs(places - 0.5).max(initial=0.0) > 0.52:
+                self._note("drawing all of {}, also what lies outside its page", element)
+        return content
 
 
 def _absolute(length: str) -> bool:
     return length.strip() not in ("", "auto") and "%" not in length
 
 
+def _read(root: Element, where: str) -> tuple[Outline, dict[str, dict[str, None]]]:
+    if root.xpath("count(//*)") > MAX_ELEMENTS:
+        raise LegkinError(_TOO_MANY)
+    geometry.check_size([*root.xpath("//@d"), *(f"M{text}" for text in root.xpath("//@points"))])
+    # Files made for plotters may paint nothing at all; then every shape is meant.
+    for unpainted in (False, True):
+        reader = _Reader(root, where, unpainted=unpainted)
+        with np.errstate(all="ignore"):
+            outline = reader.read(root, _Context((1000.0, 1000.0)), None)
+        if len(outline):
+            break
+    return outline, reader.notes
+
+
 def svg_outline(root: Element, where: str) -> Outline:
     """The outlines of all visible shapes. `where` names the document in messages."""
     if _tag(root) != "svg":
         raise LegkinError(f"{where}: the outermost element is <{_tag(root)[:60]}>, not <svg>")
-    # Files made for plotters may paint nothing at all; then every shape is meant.
-    for unpainted in (False, True):
-        reader = _Reader(root, where, unpainted=unpainted)
-        try:
-            with np.errstate(all="ignore"):
-                outline = reader.read(root, _Context((1000.0, 1000.0)), None)
-        except LegkinError as error:
-            raise LegkinError(f"{where}: {error}") from None
-        if len(outline):
-            break
-    for template, names in reader.notes.items():
+    try:
+        outline, notes = _read(root, where)
+    except LegkinError as error:
+        raise LegkinError(f"{where}: {error}") from None
+    for template, names in notes.items():
         more = f" and {len(names) - 5} more" if len(names) > 5 else ""
         _log.warning("%s: %s", where, template.format(", ".join(list(names)[:5]) + more))
     if not len(outline):

@@ -6,12 +6,12 @@ checked first, and every function raises ValueError with the cause.
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import svgelements as se
 
-from legkin_ros.motion.drawing.outline import Outline, check_points
+from legkin_ros.motion.drawing.outline import MAX_POINTS, Outline, check_points
 
 PIXELS_PER_INCH = 96
 SHAPE_TAGS = frozenset({"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"})
@@ -27,6 +27,8 @@ _ARGUMENT_COUNTS = {
     "skewy": (1,), "translatex": (1,), "translatey": (1,), "scalex": (1,), "scaley": (1,),
 }  # fmt: skip
 _BARE_POINT = re.compile(r"(?<=\d)\.(?!\d)")  # "1." is a number to SVG but not to the library
+_BARE_CLOSE = re.compile(r"z[z\s,]*+(?=([lhvcsqta])?)", re.IGNORECASE)
+_NUMBERS_TAKEN = {"m": 2, "l": 2, "h": 1, "v": 1, "c": 6, "s": 4, "q": 4, "t": 2, "a": 7, "z": 1}
 _ARC_STEP = math.radians(15)  # a cubic follows this much of a circle to 2e-7 of the radius
 
 
@@ -82,11 +84,23 @@ def apply(matrix: se.Matrix, outline: Outline) -> Outline:
     return outline.transformed(linear, np.array([matrix.e, matrix.f], dtype=float))
 
 
+def check_size(paths: Sequence[str]) -> None:
+    """Refuse too much path data by counting it, which is far quicker than parsing it."""
+    if sum(map(len, paths)) < MAX_POINTS:
+        return
+    data, count = "".join(paths).lower(), 0.0
+    check_points(sum(map(data.count, _NUMBERS_TAKEN)))
+    for command, numbers in _NUMBERS_TAKEN.items():
+        runs = " ".join(re.findall(f"{command}([^a-df-z]*+)", data))
+        count += re.subn(_NUMBER, "", runs, count=numbers * (MAX_POINTS + 1))[1] / numbers
+        check_points(count)
+
+
 def _path(data: str) -> se.Path:
-    # Counting is far quicker than parsing. No curve takes more than seven numbers.
-    check_points(re.subn(_NUMBER, "", data)[1] / 7 if len(data) > 1e6 else 0)
     data = _BARE_POINT.sub("", data).strip()
-    path, parser = _CountedPath(), se.SVGLexicalParser()
+    # Each close makes the library search back for a move, so give every subpath one.
+    data = _BARE_CLOSE.sub(lambda match: "zm0 0" if match[1] else "z", data)
+    path, parser = se.Path(), se.SVGLexicalParser()
     try:
         parser.parse(path, data)
         complete = parser.pos == len(data) and data[:1] in "Mm"
@@ -96,12 +110,6 @@ def _path(data: str) -> se.Path:
         near = data[max(parser.pos - 15, 0) : parser.pos + 15]
         raise ValueError(f"the coordinates are broken or cut short near {near!r}")
     return path
-
-
-class _CountedPath(se.Path):
-    def append(self, value: se.PathSegment) -> None:
-        check_points(len(self))
-        super().append(value)
 
 
 def _shape(tag: str, values: Mapping[str, str], viewport: Size) -> se.Shape:

@@ -21,7 +21,10 @@ MAX_CHARACTERS = 10_000
 
 _UNIT = 0.010 / 21  # m: a capital is 21 units high, and 10 mm at true size
 _LINE_PITCH = 36  # units
-_TYPOGRAPHY = str.maketrans("‘’‚“”„–—−×⁄", "'''\"\"\"---x/")
+_TYPOGRAPHY = str.maketrans("‘’‚“”„–—−×⁄", "'''\"\"\"---x/") | str.maketrans(
+    {"ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L"}
+)
+_INVISIBLE = ("Cf", "Mn")  # a byte-order mark, a soft hyphen, an accent with no letter
 
 _log = logging.getLogger(__name__)
 
@@ -41,8 +44,9 @@ def _spell(text: str, font: str) -> list[str]:
     known = {}
     for character in set(text) - set(glyphs) - set("\r\n"):
         parts = unicodedata.normalize("NFKD", character).translate(_TYPOGRAPHY)
-        known[character] = "".join(part for part in parts if part in glyphs) or "?"
-    if changed := [f"{old!r} as {new!r}" for old, new in sorted(known.items()) if new != " "]:
+        unknown = "" if unicodedata.category(character) in _INVISIBLE else "?"
+        known[character] = "".join(part for part in parts if part in glyphs) or unknown
+    if changed := [f"{old!r} as {new!r}" for old, new in sorted(known.items()) if new.strip()]:
         _log.warning("font %s has only ASCII: drawing %s", font, ", ".join(changed[:10]))
     return text.translate(str.maketrans(known)).splitlines()
 

@@ -154,6 +154,18 @@ def test_what_cannot_be_drawn_is_named(caplog):
     assert "unseen" not in caplog.text
 
 
+def test_what_lies_off_the_page_is_drawn_with_a_warning(caplog):
+    strokes('<path d="M0 0H100V100"/>')
+    assert not caplog.text
+    assert len(strokes(LINE + '<circle cx="900" r="3"/>')) == 2
+    assert "outside its page" in caplog.text
+
+
+def test_a_path_goes_on_from_where_it_closed():
+    first, second = strokes('<path d="M1 1h2v2zZ l0 4"/>')
+    np.testing.assert_allclose([first[-1], *second], [(1, 1), (1, 1), (1, 5)], atol=1e-3)
+
+
 def doubling(leaf, levels):
     uses = (f'<g id="g{i + 1}"><use href="#g{i}"/><use href="#g{i}"/></g>' for i in range(levels))
     return f'<defs><g id="g0">{leaf}</g>{"".join(uses)}</defs><use href="#g{levels}"/>'
@@ -178,6 +190,9 @@ def doubling(leaf, levels):
         ('<g id="a"><use href="#b"/></g><g id="b"><use href="#a"/></g>', "uses itself"),
         ("<g>" * 200 + LINE + "</g>" * 200, "nested more than 100"),
         (doubling(LINE, 40), "more than 1,000,000 points"),
+        (f'<polyline points="{"1 2 " * 1_000_001}"/>', "more than 1,000,000 points"),
+        (f'<path d="M0 0{"h1z" * 100_000}"/>' * 6, "more than 1,000,000 points"),
+        ("<g/>" * 200_000, "more than 200,000 elements"),
         (doubling("", 40), "no visible path"),
     ],
     ids=lambda value: value[:30],
