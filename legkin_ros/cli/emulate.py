@@ -58,8 +58,9 @@ def emulate(
     Example: legkin emulate pen_arm --protocol feetech --link /tmp/arm
     """
     from legkin_ros.derive.load import load
-    from legkin_ros.hardware.emulator.bench import Emulator, link_paths
+    from legkin_ros.hardware.emulator.bench import Emulator
     from legkin_ros.hardware.emulator.line import Noise
+    from legkin_ros.hardware.emulator.links import link_paths
     from legkin_ros.hardware.emulator.real_time import Mishaps, steps
     from legkin_ros.hardware.layout import lay_out, with_protocol
 

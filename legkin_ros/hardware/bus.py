@@ -15,7 +15,7 @@ from legkin_ros.hardware.port import Port, PortError, Wait
 from legkin_ros.hardware.protocols.text import BOOT_TIME
 from legkin_ros.model.profile_hardware import Hardware, StopMode
 
-_RETRY = 0.5  # s between attempts to open a port
+_RETRY = 0.5  # s between attempts to open a port that is there
 
 
 class Bus:
@@ -37,11 +37,12 @@ class Bus:
         """Open the port if it is closed and was not tried just now. `link.error` says why not."""
         if self.link.port.is_open or clock.now() < self._next_attempt:
             return
+        # Looking for a missing port disturbs nobody, and finds it the moment that it appears.
+        self._next_attempt = clock.now() + _RETRY * self.link.port.is_there
         try:
             self.link.open(self.driver.greeting(), clock, wait)
         except PortError as error:
             self.link.error = str(error)
-        self._next_attempt = clock.now() + _RETRY
         if not self.has_feedback:
             self.ready_at = clock.now() + BOOT_TIME
 

@@ -21,6 +21,8 @@ from legkin_ros.model.robot import Robot
 _SLIDE_SWING = math.pi / 2
 _WIDEST_SWING = math.pi - 0.01
 
+PATIENCE = {"reply_timeout": 1.0, "watchdog": 2.5}  # s
+
 
 @dataclass(frozen=True, slots=True)
 class Channel:
@@ -118,6 +120,13 @@ def with_hardware(robot: Robot, **changes: object) -> Robot:
     return replace(robot, profile=robot.profile.model_copy(update={"hardware": hardware}))
 
 
+def with_patience(robot: Robot) -> Robot:
+    """The robot for an emulator in real time, which a busy computer holds up as no servo is."""
+    hardware = hardware_of(robot)
+    waits = {key: max(getattr(hardware, key), seconds) for key, seconds in PATIENCE.items()}
+    return with_hardware(robot, **waits)
+
+
 def with_protocol(robot: Robot, protocol: str | None) -> Robot:
     """The robot on servos of another kind: numbered from 1, each centred on its joint's range.
 
@@ -194,7 +203,8 @@ def _paths(hardware: Hardware, ports: Sequence[str]) -> dict[str, str]:
             raise UnknownNameError("bus", bus, "hardware.buses", paths)
     others = [name for name in paths if name not in named]
     # Too few would quietly leave a bus on the profile's port, which may be a real robot's.
-    if ports and (len(ports), len(plain)) != (len(paths), len(others)):
+    miscounted = (len(ports), len(plain)) != (len(paths), len(others))
+    if ports and (miscounted or not all([*plain, *named.values()])):
         raise LegkinError(f"give one port for each bus ({', '.join(paths)}), not {list(ports)}")
     paths |= named | dict(zip(others, plain, strict=False))
     if len(set(paths.values())) < len(paths):

@@ -64,6 +64,7 @@ class HardwarePlant:
         self._max_jump = hardware.max_jump * np.array([r.channel.unit for r in self.readings])
         self.timing = Timing(self.period)
         self.fault = ""
+        self.was_switched = False  # on or off, by `enable` or `stop`
         self._doubt = RestDoubt(bus.layout.port for bus in self.buses if bus.counts_rotor_turns)
         self._limiter: GoalLimiter | None = None  # only while enabled
         self._goals: list[float] | None = None
@@ -120,6 +121,7 @@ class HardwarePlant:
         self._converse(lambda bus: bus.driver.drive(*goals))
 
     def enable(self) -> State:
+        self.was_switched = True
         if self.enabled:
             return self._healthy_state()
         self.clock.sleep_until(max(bus.ready_at for bus in self.buses))
@@ -148,8 +150,13 @@ class HardwarePlant:
         return state
 
     def stop(self) -> None:
+        self.was_switched = True
         if self.enabled:
             self._halt(lambda bus: bus.stop_mode)
+
+    def abort(self) -> None:
+        """Stop as for a fault: Unitree motors are damped, whatever `stop` means."""
+        self._halt(self._emergency_mode)
 
     def confirm_rest(self) -> None:
         """Take the user's word that the robot lies in its rest pose, after a brown-out.
@@ -165,7 +172,7 @@ class HardwarePlant:
         with _undisturbed():
             atexit.unregister(self.close)
             try:
-                self._halt(self._emergency_mode)
+                self.abort()
             finally:
                 self._closed = True
                 for bus in self.buses:
@@ -214,7 +221,7 @@ class HardwarePlant:
     def _fail(self, fault: str) -> None:
         news, self.fault = not self.fault, fault
         if self.enabled or (news and self._has_run):
-            self._halt(self._emergency_mode)
+            self.abort()
 
     def _emergency_mode(self, bus: Bus) -> StopMode | None:
         """For a fault or an exit. Position servos that are stopped already stay as they are."""

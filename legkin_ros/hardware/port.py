@@ -43,6 +43,10 @@ class Port:
     def is_open(self) -> bool:
         return self.fd >= 0
 
+    @property
+    def is_there(self) -> bool:
+        return os.path.exists(self._lasting_path)
+
     def open(self) -> None:
         try:
             self._serial.port, self._serial.baudrate = self._lasting_path, self.baud

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from legkin_ros.errors import JobError
-from legkin_ros.hardware.emulator.bench import Emulator, link_paths
+from legkin_ros.hardware.emulator.bench import Emulator
+from legkin_ros.hardware.emulator.links import link_paths
 from legkin_ros.hardware.emulator.lockstep import Lockstep
 from legkin_ros.hardware.find_zeros import find_zeros
 from support.hardware import BINARY, arm, load, with_entry

@@ -10,9 +10,10 @@ import numpy as np
 import yaml
 
 import legkin_ros as lk
-from legkin_ros.hardware.emulator.bench import Emulator, link_paths
+from legkin_ros.hardware.emulator.bench import Emulator
+from legkin_ros.hardware.emulator.links import link_paths
 from legkin_ros.hardware.emulator.real_time import steps
-from legkin_ros.hardware.layout import with_hardware, with_protocol
+from legkin_ros.hardware.layout import PATIENCE, with_hardware, with_protocol
 from legkin_ros.hardware.protocols import dynamixel, feetech, text, unitree_go
 from legkin_ros.hardware.protocols.registers import SYNC_WRITE
 from legkin_ros.model.resources import SHARE
@@ -21,8 +22,7 @@ from legkin_ros.motion.trajectory import Trajectory
 BINARY = ("unitree_go", "dynamixel", "feetech")
 PROTOCOLS = (*BINARY, "text")
 TABLES = {"dynamixel": dynamixel, "feetech": feetech}
-# For tests in real time: no machine is so busy that these run out.
-PATIENT = {"reply_timeout": 1.0, "watchdog": 2.5}
+PATIENT = PATIENCE  # for tests in real time
 
 load = cache(lk.load)
 

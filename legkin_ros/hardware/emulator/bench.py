@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from legkin_ros.control.plant import Command
-from legkin_ros.errors import LegkinError
 from legkin_ros.hardware.emulator.dynamixel import DynamixelServo
 from legkin_ros.hardware.emulator.feetech import FeetechServo
 from legkin_ros.hardware.emulator.line import Line, Noise
@@ -31,7 +30,7 @@ class Emulator:
     """Starts in the rest pose, where each joint stays, as if propped up, until it is first driven.
 
     Args:
-        links: where each bus's port appears, in the profile's order; see `link_paths`.
+        links: where each bus's port appears, in the profile's order; see `links.link_paths`.
     """
 
     def __init__(
@@ -182,13 +181,3 @@ def servo_chain(layout: BusLayout, members: Members) -> ServoChain:
             return RegisterChain(feetech.DIALECT, [FeetechServo(*m, layout.baud) for m in members])
         case "text":
             return TextChain(members)
-
-
-def link_paths(robot: Robot, links: Sequence[Path]) -> list[Path]:
-    """A path for each bus. One path for several buses gets each bus's name after a dash."""
-    names = list(hardware_of(robot).buses)
-    if len(links) == 1 < len(names):
-        return [Path(f"{links[0]}-{name}") for name in names]
-    if len(links) != len(names):
-        raise LegkinError(f"give one link, or one for each bus ({', '.join(names)})")
-    return list(links)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from legkin_ros.control.controller import Controller
-from legkin_ros.hardware.emulator.bench import Emulator, link_paths
+from legkin_ros.hardware.emulator.bench import Emulator
 from legkin_ros.hardware.emulator.line import Noise
+from legkin_ros.hardware.emulator.links import link_paths
 from legkin_ros.hardware.plant import HardwarePlant
 from legkin_ros.hardware.port import wait_readable
 from legkin_ros.model.robot import Robot

@@ -37,8 +37,8 @@ class Mishaps:
 
 def steps(
     emulator: Emulator, seconds: float = math.inf, mishaps: Mishaps | None = None
-) -> Iterator[None]:
-    """Serve the buses, and yield after each step of the physics."""
+) -> Iterator[float]:
+    """Serve the buses. After each step of the physics, yield its `time.monotonic()` moment."""
     events = sorted((mishaps or Mishaps()).events(emulator), key=lambda event: event[0])
     period = emulator.simulator.period
     due = time.monotonic()
@@ -50,4 +50,4 @@ def steps(
         while events and events[0][0] <= emulator.now():
             events.pop(0)[1]()
         emulator.step()
-        yield
+        yield due
