@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from lxml import etree
 from scipy.spatial import ConvexHull
 
 from legkin_ros.errors import LegkinError
@@ -16,6 +17,10 @@ from legkin_ros.model.transforms import Array, frozen
 MAX_MESH_BYTES = 500_000_000
 MAX_HULL_CORNERS = 1000
 _QUICK_FOR_QHULL = 20_000  # points
+_NOT_SHAPE = (
+    "bind_material", "instance_camera", "instance_light", "library_animations", "library_cameras",
+    "library_effects", "library_images", "library_lights", "library_materials",
+)  # fmt: skip
 
 
 def triangles(mesh: Mesh) -> Array:
@@ -50,7 +55,10 @@ def _read(path: Path, _modified: int) -> Array:
         data = path.read_bytes()
         if kind == "obj":  # trimesh would skip a first line that starts with the mark
             data = data.removeprefix(codecs.BOM_UTF8)
-        scene = trimesh.load_scene(io.BytesIO(data), kind, process=False, skip_materials=True)
+        elif kind == "dae":
+            data = _shapes_only(data)
+        options = {"process": False, "skip_materials": True, "ignore_broken": False}
+        scene = trimesh.load_scene(io.BytesIO(data), kind, **options)
         # COLLADA's unit applies and its up-axis does not, as in RViz.
         if kind == "dae" and scene.geometry:
             scene = scene.convert_units("meters")
@@ -65,6 +73,13 @@ def _read(path: Path, _modified: int) -> Array:
     if not len(faces) or not np.isfinite(faces).all():
         raise LegkinError(f"mesh {path} is empty or damaged; export it again")
     return frozen(faces)
+
+
+def _shapes_only(collada: bytes) -> bytes:
+    """Exporters write materials that pycollada rejects, and it drops each part that has one."""
+    root = etree.fromstring(collada, etree.XMLParser(huge_tree=True, resolve_entities=False))
+    etree.strip_elements(root, *(f"{{*}}{tag}" for tag in _NOT_SHAPE))
+    return etree.tostring(root)
 
 
 @lru_cache(maxsize=1024)

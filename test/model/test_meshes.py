@@ -7,7 +7,7 @@ import trimesh
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.meshes import MAX_HULL_CORNERS, hull_corners, triangles
 from legkin_ros.model.parts import Mesh
-from support.models import write
+from support.models import edited, write
 
 SIDES = (0.1, 0.2, 0.3)
 BOX = trimesh.creation.box(SIDES)
@@ -62,6 +62,15 @@ def test_collada_is_placed_as_rviz_places_it(up, tmp_path):
     assert corners.max(axis=0) == pytest.approx([0.15, 0.2, 0.3])
 
 
+def test_a_faulty_material_loses_no_part(tmp_path):
+    bound = """<instance_geometry url="#g"><bind_material><technique_common>
+        <instance_material symbol="paint" target="#gone"/></technique_common></bind_material>
+        </instance_geometry></node><node id="m"><instance_geometry url="#g"/>"""
+    text = edited(DAE.format(up="Z_UP"), ('<instance_geometry url="#g"/>', bound))
+    corners = hull_corners(mesh(tmp_path / "part.dae", text))
+    assert (corners[:, 0].min(), corners[:, 0].max()) == pytest.approx((0, 0.15))
+
+
 def test_a_mirrored_mesh_is_not_inside_out(tmp_path):
     assert volume(triangles(mesh(tmp_path / "a.obj", OBJ, (1, -2, 1)))) == pytest.approx(0.012)
 
@@ -89,6 +98,7 @@ def test_an_edited_file_is_read_again(tmp_path):
         ("cut.stl", FILES["binary.STL"][:-20]),
         ("pointer.obj", "version https://git-lfs.github.com/spec/v1\nsize 12\n"),
         ("cut.dae", DAE[:300]),
+        ("part missing.dae", DAE.replace("</node>", '<instance_geometry url="#gone"/></node>')),
         ("part.sldprt", "?"),
     ],
     ids=lambda value: value[:11],
