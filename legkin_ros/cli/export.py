@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from legkin_ros.cli.common import BaseOption, RobotArgument
+from legkin_ros.cli.common import BaseOption, JsonOption, RobotArgument, report
 from legkin_ros.errors import LegkinError
 
 
@@ -26,6 +26,7 @@ def export(
     force: Annotated[
         bool, typer.Option("--force", help="Replace a file that an export did not write.")
     ] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Write the robot as one MJCF or URDF file.
 
@@ -40,5 +41,5 @@ def export(
         raise LegkinError("give either --mjcf FILE or --urdf FILE")
     model = load(robot, base=base)
     text = to_mjcf(model, actuators.value) if mjcf else to_urdf(model)
-    save_export(model, text, path, force=force)
-    print(f"wrote {path}")
+    save_export(model, text, path.expanduser(), force=force)
+    report({"file": str(path)}, f"wrote {path}", as_json)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -16,6 +16,7 @@ from legkin_ros.derive.rest_pose import rest_pose
 from legkin_ros.derive.stance import with_stance
 from legkin_ros.errors import LegkinError, UnknownNameError
 from legkin_ros.model.calibration import calibrated, locate_calibration, read_calibration
+from legkin_ros.model.dh import dh_robot
 from legkin_ros.model.files import read_yaml
 from legkin_ros.model.packages import find_file
 from legkin_ros.model.problems import FileError, Problem
@@ -28,8 +29,6 @@ from legkin_ros.model.yaml_sections import describe
 
 _log = logging.getLogger(__name__)
 
-Base = Literal["fixed", "floating"]
-
 
 @dataclass(frozen=True)
 class Inspection:
@@ -39,13 +38,19 @@ class Inspection:
     problems: tuple[Problem, ...]
 
 
-def load(robot: str | os.PathLike[str], *, base: Base | str | None = None) -> Robot:
+def load(
+    robot: str | os.PathLike[str],
+    *,
+    base: str | None = None,
+    xacro_args: Mapping[str, object] | None = None,
+) -> Robot:
     """Load a bundled robot by name, or a profile, URDF or xacro file.
 
     Whatever the files leave out is worked out from the geometry: tips, legs, base type, home pose
-    and servo gains. `base` is "fixed" or "floating", and overrides the files.
+    and servo gains. `base` is "fixed" or "floating", and overrides the files. `xacro_args` are for
+    a bare xacro file; a profile has its own.
     """
-    return _accept(inspect(robot, base=base), os.fspath(robot))
+    return _accept(inspect(robot, base, xacro_args), os.fspath(robot))
 
 
 def from_dh(
@@ -56,29 +61,41 @@ def from_dh(
     `convention` is "standard" or "modified".
     """
     table = {"rows": rows, "convention": convention, "degrees": degrees}
-    try:
-        profile = Profile.model_validate({"version": 1, "dh": table})
-    except ValidationError as error:
-        raise LegkinError(describe(error, Profile)) from None
-    from legkin_ros.model.dh import dh_robot
-
+    profile = _profile_of(dh=table)
     assert profile.dh
     problems: list[Problem] = []
     robot = _complete(replace(dh_robot(profile.dh), profile=profile), None, problems)
     return _accept(Inspection(robot, tuple(problems)), "DH table")
 
 
-def inspect(robot: str | os.PathLike[str], base: Base | str | None = None) -> Inspection:
+def inspect(
+    robot: str | os.PathLike[str],
+    base: str | None = None,
+    xacro_args: Mapping[str, object] | None = None,
+) -> Inspection:
     """Like `load`, but collects every problem instead of raising at the first."""
     if base not in (None, "fixed", "floating"):
         raise LegkinError(f"base must be 'fixed' or 'floating', not {base!r}")
     source = _locate(os.fspath(robot))
+    if xacro_args and is_profile(source):
+        raise LegkinError(f"{robot} is a profile: put the arguments in its xacro_args")
     problems: list[Problem] = []
     try:
-        bare = _read(source, problems)
+        if is_profile(source):
+            profile = read_yaml(source, Profile, problems)
+        else:
+            profile = _profile_of(xacro_args=xacro_args)
+        bare = _read(source, profile, problems)
     except FileError as error:
         return Inspection(None, (*problems, *error.problems_seen_from(source)))
     return Inspection(bare and _complete(bare, base, problems), tuple(problems))
+
+
+def _profile_of(**values: object) -> Profile:
+    try:
+        return Profile.model_validate({"version": 1, **values})
+    except ValidationError as error:
+        raise LegkinError(describe(error, Profile)) from None
 
 
 def _accept(inspection: Inspection, name: str) -> Robot:
@@ -110,16 +127,13 @@ def _locate(name: str) -> Path:
     raise UnknownNameError("file or robot", name, "this folder or the package", bundled)
 
 
-def _read(source: Path, problems: list[Problem]) -> Robot | None:
+def _read(source: Path, profile: Profile, problems: list[Problem]) -> Robot | None:
     """The tree and its profile, with nothing worked out yet."""
-    profile = read_yaml(source, Profile, problems) if is_profile(source) else Profile(version=1)
     robot: Robot | None
     if profile.dh:
-        from legkin_ros.model.dh import dh_robot
-
         robot = replace(dh_robot(profile.dh), name=source.stem)
     elif not is_profile(source):
-        robot = read_urdf(source, {}, problems)
+        robot = read_urdf(source, profile.xacro_args, problems)
     elif not profile.urdf:
         if problems:  # it is there, but faulty
             return None

@@ -44,22 +44,22 @@ def _bent(robot: Robot, tip: str, q: Array, free: list[int]) -> Array:
     usual = np.max([measure(pose)[0] for pose in sample_poses(robot, 4)], axis=0)
     possible = usual > 1e-4
 
-    def merit(pose: Array) -> tuple[int, float]:
-        """In how many directions the tip moves well; then how little is under the floor."""
+    def merit(pose: Array) -> tuple[int, float, float]:
+        """In how many directions the tip moves well; how little is under the floor; how well."""
         values, lowest = measure(pose)
-        return int(np.sum(values[possible] > 0.1 * usual[possible])), round(lowest, 6)
+        shares = values[possible] / usual[possible]
+        return int(np.sum(shares > 0.1)), round(lowest, 6), round(np.minimum(shares, 1).sum(), 6)
 
-    free = list(free)
-    while free and merit(q)[0] < possible.sum():
+    free, kept, idle = list(free), q, 0
+    # Where two singularities cost the same direction, the first bend gains nothing by itself.
+    while free and idle < 2 and merit(kept)[0] < possible.sum():
         trials = []
         for i in free:
             for sign in (1, -1):
                 trial = q.copy()
                 trial[i] += sign * min(BEND, (robot.upper[i] - robot.lower[i]) / 4)
                 trials.append((i, np.clip(trial, robot.lower, robot.upper)))
-        joint, best = max(trials, key=lambda trial: merit(trial[1]))
-        if merit(best)[0] <= merit(q)[0]:
-            break
-        q = best
+        joint, q = max(trials, key=lambda trial: merit(trial[1]))
         free.remove(joint)
-    return q
+        kept, idle = (q, 0) if merit(q)[0] > merit(kept)[0] else (kept, idle + 1)
+    return kept

@@ -63,7 +63,10 @@ def _fresh(robot: Robot, source: Path, folder: Path) -> Iterator[str]:
     yield "version: 1"
     yield f"name: {_text(robot.name)}"
     yield f"urdf: {_text(_address(source, folder))}"
-    if source.suffix.lower() == ".xacro":
+    if robot.profile.xacro_args:
+        yield "xacro_args:"
+        yield from (f"  {_text(k)}: {_text(v)}" for k, v in robot.profile.xacro_args.items())
+    elif source.suffix.lower() == ".xacro":
         yield "# xacro_args: {name: value}"
     yield ""
     yield f"base: {'floating' if robot.floating else 'fixed'}  # fixed or floating"

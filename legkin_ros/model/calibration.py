@@ -19,16 +19,6 @@ from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import frozen
 from legkin_ros.model.yaml_sections import describe
 
-__all__ = [
-    "Calibration",
-    "JointCalibration",
-    "calibrated",
-    "calibration_path",
-    "locate_calibration",
-    "read_calibration",
-    "update_calibration",
-]
-
 _HEADER = "# Measured on one machine by `legkin calibrate`. Metres, radians and seconds.\n"
 
 

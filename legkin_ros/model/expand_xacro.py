@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr
@@ -77,9 +78,14 @@ def _explain(error: BaseException, path: Path) -> Problem:
     files = [Path(name).name for name in xacro.filestack or []] or [path.name]
     macros = [macro.body.getAttribute("name") for macro in xacro.macrostack or []]
     where = f"macro {macros[-1]!r}" if macros else files[-1]
+    where = "the file" if where == path.name else where
     if isinstance(cause, RecursionError):
         return Problem("xacro", where, "nests without end", "does it call or include itself?")
     message = str(cause) if isinstance(cause, LegkinError) else str(error)
+    if missing := re.match(r"Undefined substitution argument (\S+)", message):
+        name = missing[1]
+        mend = f"give it in a profile's xacro_args: legkin init FILE my.yaml --arg {name}=VALUE"
+        return Problem("xacro", where, f"needs the argument {name!r}", mend)
     return Problem("xacro", where, " ".join(message.split())[:400], "mend it or its arguments")
 
 

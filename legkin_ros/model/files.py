@@ -28,6 +28,8 @@ MAX_TABLE_ROWS = 300_000
 S = TypeVar("S", bound=Section)
 
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+# A remark, as against what a spreadsheet puts in a cell that it cannot work out or show.
+_REMARK = re.compile(r"#(?![A-Z¡¿][^a-z ]*$|##+$)")
 
 # ROS's own parser lets these pass, so files have them.
 _HARMLESS = ("NS_ERR_UNDEFINED_NAMESPACE", "ERR_HYPHEN_IN_COMMENT", "WAR_NS_URI")
@@ -161,7 +163,7 @@ def _lines(content: str, delimiter: str) -> Lines:
     )
     for row in reader:
         cells = [cell.strip() for cell in row]
-        if any(cells) and not cells[0].startswith("#"):
+        if any(cells):
             yield reader.line_num, cells
 
 
@@ -175,6 +177,7 @@ def _find_header(path: Path, content: str, required: list[str]) -> tuple[str, li
     for delimiter in ",;\t":
         lines = _lines(content, delimiter)
         for _, (_, cells) in zip(range(20), lines, strict=False):
+            cells[0] = re.sub(r"^#\s*(?=.)", "", cells[0])  # as NumPy writes a header
             keys = set(map(_key, cells))
             missing = [name for name in required if _key(name) not in keys]
             if not missing:
@@ -208,6 +211,8 @@ def _rows(
     for line, cells in lines:
         if line > MAX_TABLE_ROWS:
             raise LegkinError(f"{path}: is over the limit of {MAX_TABLE_ROWS} lines")
+        if _REMARK.match(cells[0]) and header[0] != "#":  # there it is a row's number
+            continue
         if any(cells[len(header) :]):
             raise LegkinError(
                 f"{path}: line {line} has more cells than the header; "

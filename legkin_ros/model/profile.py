@@ -1,6 +1,7 @@
 """The profile: what a URDF cannot say about a robot."""
 
 import re
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -9,7 +10,9 @@ from legkin_ros.model.profile_dh import DhTable
 from legkin_ros.model.profile_gait import GaitSettings
 from legkin_ros.model.profile_hardware import Hardware
 from legkin_ros.model.profile_paper import Paper
-from legkin_ros.model.section import NonNegative, Positive, Section
+from legkin_ros.model.section import BLANK, NonNegative, Positive, Section
+
+MAX_TIPS = 200
 
 Direction = Literal["+x", "-x", "+y", "-y", "+z", "-z"]
 
@@ -33,13 +36,6 @@ class ServoSettings(Section):
     kd: NonNegative | None = None
     lag: NonNegative | None = None
 
-    @field_validator("input", "kp", "kd", "lag")
-    @classmethod
-    def _not_blank(cls, value: object) -> object:
-        if value is None:
-            raise ValueError("give a value, or remove the key to have one worked out")
-        return value
-
 
 class Servos(ServoSettings):
     """Settings for every joint, and then for single ones."""
@@ -57,7 +53,7 @@ class Profile(Section):
     base: Literal["fixed", "floating"] | None = None
     up: Direction | None = None
     forward: Direction | None = None
-    tips: tuple[Tip, ...] = ()
+    tips: tuple[Tip, ...] = Field(default=(), max_length=MAX_TIPS)
     home: dict[str, float] = Field(default_factory=dict)
     standing_height: Positive | None = None
     stance: float | None = Field(default=None, gt=0, lt=1)
@@ -69,11 +65,19 @@ class Profile(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _drop_empty_keys(cls, values: Any) -> Any:
+    def _drop_empty_sections(cls, values: Any) -> Any:
         """A section whose lines are all commented out is as good as absent."""
         if not isinstance(values, dict):
             return values
-        return {k: v for k, v in values.items() if v is not None or k not in cls.model_fields}
+        sections = "xacro_args", "dh", "tips", "home", "servos", "paper", "gait", "hardware"
+        return {k: v for k, v in values.items() if k not in sections or v not in (BLANK, None)}
+
+    @field_validator("xacro_args", mode="before")
+    @classmethod
+    def _booleans_as_text(cls, arguments: Any) -> Any:
+        if not isinstance(arguments, Mapping):
+            return arguments
+        return {k: str(v).lower() if isinstance(v, bool) else v for k, v in arguments.items()}
 
     @field_validator("xacro_args")
     @classmethod

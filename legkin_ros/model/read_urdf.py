@@ -83,13 +83,13 @@ def _document(path: Path, xacro_args: Mapping[str, str], problems: list[Problem]
     try:
         root = read_xml(path)
     except XmlError as error:
-        if error.remains is None or error.remains.tag != "robot" or uses_xacro(error.remains):
-            raise
         root = error.remains
+        if root is None or root.tag != "robot" or _tags(root) > MAX_ELEMENTS or uses_xacro(root):
+            raise
         problems += error.problems
         lift_swallowed(root)
     else:
-        if xacro_args or uses_xacro(root):
+        if _tags(root) <= MAX_ELEMENTS and (xacro_args or uses_xacro(root)):
             root = expand_xacro(path, xacro_args)
     if namespace := root.nsmap.get(None):
         for element in root.iter(f"{{{namespace}}}*"):
@@ -101,12 +101,16 @@ def _document(path: Path, xacro_args: Mapping[str, str], problems: list[Problem]
     for what, found, limit in (
         ("links or joints", max(len(root.findall("link")), len(root.findall("joint"))), MAX_LINKS),
         ("shapes", len(root.findall("link/*/geometry")), MAX_SHAPES),
-        ("tags", sum(1 for _ in root.iter()), MAX_ELEMENTS),
+        ("tags", _tags(root), MAX_ELEMENTS),
     ):
         if found > limit:
             problem = Problem("too-large", "the file", f"has {found} {what}", f"{limit} at most")
             raise FileError(path, problem)
     return root
+
+
+def _tags(root: etree._Element) -> int:
+    return sum(1 for _ in root.iter())
 
 
 def _swallowed(element: etree._Element, part: str) -> list[Problem]:

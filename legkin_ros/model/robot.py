@@ -1,7 +1,7 @@
 """The one immutable description of a robot that everything else works from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
@@ -44,6 +44,11 @@ class Robot:
     def __post_init__(self) -> None:
         for name in ("links", "joints", "home", "servos"):
             object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
+
+    def __reduce__(self) -> tuple[type["Robot"], tuple[object, ...]]:
+        """For worker processes: a read-only mapping cannot be pickled."""
+        values = (getattr(self, entry.name) for entry in fields(self))
+        return Robot, tuple(dict(v) if isinstance(v, MappingProxyType) else v for v in values)
 
     def __repr__(self) -> str:
         return f"<Robot {self.name!r}: {len(self.actuated)} joints, tips {list(self.tips)}>"

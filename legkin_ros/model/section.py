@@ -7,6 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 
+# What a key with nothing after it holds. No field takes it, so a lost number is never a default.
+BLANK = ...
+
 
 class Section(BaseModel):
     """Immutable, with no unknown key and no NaN or infinity."""

@@ -12,7 +12,8 @@ from legkin_ros.model.robot import Robot
 
 MAX_LINKS = 1000
 MAX_MOVING_JOINTS = 200
-MAX_DEPTH = 200  # joints from the root to any link
+MAX_DEPTH = 128  # joints from the root to any link; no more than a Chain takes
+_HINTS = 50  # looking for a close name is slow, so a flood of faults gets no hints
 
 Part = TypeVar("Part", Link, Joint)
 
@@ -90,8 +91,13 @@ def _parents(
     parents: dict[str, Joint] = {}
     for joint in joints:
         if unknown := [link for link in (joint.parent, joint.child) if link not in links]:
-            error = UnknownNameError("link", unknown[0], "the file", links)
-            problems.append(Problem.unknown(f"joint {joint.name!r}", error, "unknown-link"))
+            where = f"joint {joint.name!r}"
+            if len(problems) < _HINTS:
+                error = UnknownNameError("link", unknown[0], "the file", links)
+                problems.append(Problem.unknown(where, error, "unknown-link"))
+            else:
+                message = f"no link {unknown[0]!r} in the file"
+                problems.append(Problem("unknown-link", where, message, "mend the name"))
         elif (first := parents.setdefault(joint.child, joint)).name != joint.name:
             message = f"is the child of both {first.name!r} and {joint.name!r}, which makes a loop"
             mend = "a URDF is a tree: remove one, or mend its child"

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from legkin_ros.model.problems import FileError, Problem
-from legkin_ros.model.section import Section
+from legkin_ros.model.section import BLANK, Section
 
 MAX_VALUES = 100_000  # once aliases are expanded
 
@@ -90,7 +90,7 @@ def _scalar(text: str) -> Any:
     if re.fullmatch(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+)([eE][-+]?[0-9]+)?", text):
         return float(text)
     # true and false stay text: pydantic makes them booleans where one is due, and never 1 or 0.
-    return None if text.lower() in ("", "~", "null") else text
+    return None if text.lower() in ("~", "null") else text or BLANK
 
 
 def _causes(error: ValidationError) -> list[ErrorDetails]:
@@ -113,6 +113,8 @@ def _explain(
         if str(key[-1]).isdigit():
             mend = "write decimals with a point, not a comma"
         return Problem(code, where, "unknown key", mend)
+    if given is BLANK:
+        return Problem(code, where, "is empty", "give it a value, or remove the key")
     if detail["type"] == "missing":
         return Problem(code, where, "is missing", "add it")
     if key == ("version",):
@@ -123,7 +125,7 @@ def _explain(
     need = need.replace("a valid tuple", "a list").replace("Tuple should", "it should")
     if isinstance(given, dict):
         return Problem(code, where, "cannot be used", need)
-    return Problem(code, where, "is empty" if given is None else f"is {given!r:.60}", need)
+    return Problem(code, where, "is null" if given is None else f"is {given!r:.60}", need)
 
 
 def _keys(section: type[Section], key: Key) -> list[str]:

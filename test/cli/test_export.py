@@ -26,7 +26,9 @@ def test_the_reference_quadruped(tmp_path):
     mujoco.mj_resetDataKeyframe(model, data, model.key("home").id)
     mujoco.mj_step(model, data, 5000)
     assert data.qpos[2] == pytest.approx(0.4, abs=0.005) and data.ncon == 4
-    assert data.sensor("accelerometer").data == pytest.approx([0, 0, 9.81], abs=0.05)
+    up = data.body("trunk").xmat[6:]
+    assert up == pytest.approx([0, 0, 1], abs=0.01)
+    assert data.sensor("accelerometer").data == pytest.approx(9.81 * up, abs=0.005)
     assert data.sensor("gyro").data == pytest.approx(0, abs=1e-3)
     assert data.sensor("RR_knee_position").data == pytest.approx(1.0567, abs=0.03)
 
@@ -60,8 +62,8 @@ def test_meshes_and_repaired_inertias_travel_in_the_file(name, tmp_path):
 
 
 def test_the_flat_urdf_loads(tmp_path):
-    assert legkin("export", "quadruped", "--urdf", tmp_path / "flat.urdf").code == 0
-    assert lk.load(tmp_path / "flat.urdf").joint_names == sound("quadruped").joint_names
+    outcome = legkin("export", "quadruped", "--urdf", tmp_path / "flat.urdf", "--json")
+    assert lk.load(outcome.json["file"]).joint_names == sound("quadruped").joint_names
 
 
 def test_the_source_is_never_replaced(tmp_path):

@@ -86,3 +86,18 @@ def test_a_model_is_never_overwritten(tmp_path):
     model = write(tmp_path / "arm.urdf", ARM)
     assert legkin("init", model, model, "--force").code == 2
     assert model.read_text() == ARM
+
+
+def test_xacro_arguments_go_into_the_profile(tmp_path):
+    model, profile = "package://legkin_ros/urdf/quadruped.urdf.xacro", tmp_path / "p.yaml"
+    assert legkin("init", model, profile, "--arg", "mass:=9", "--arg", "hip_x=0.150").code == 0
+    robot = lk.load(profile)
+    assert (robot.mass, robot.joints["FL_hip_roll"].origin[0, 3]) == pytest.approx((9, 0.15))
+    for robot, argument, message in [
+        (model, "mas=9", "did you mean 'mass'"),
+        (model, "mass", "NAME=VALUE"),
+        (model, "mass=9,5", "decimal point"),
+        ("quadruped", "mass=9", "is a profile"),
+    ]:
+        outcome = legkin("init", robot, tmp_path / "q.yaml", "--arg", argument)
+        assert outcome.code == 2 and message in outcome.err

@@ -1,4 +1,5 @@
 import math
+import pickle
 import subprocess
 import sys
 
@@ -8,10 +9,12 @@ import pytest
 import trimesh
 
 import legkin_ros as lk
+from legkin_ros.control.controller import Controller
 from legkin_ros.derive.load import inspect
 from legkin_ros.model.resources import bundled_robots
+from legkin_ros.motion.trajectory import Trajectory
 from legkin_ros.sim.simulator import Simulator
-from support.models import PYBULLET_DATA, edited, extended, joint, place, walker, write
+from support.models import INERTIAL, PYBULLET_DATA, edited, extended, joint, place, walker, write
 
 
 @pytest.mark.parametrize("name", bundled_robots())
@@ -77,6 +80,21 @@ def test_an_arms_home_is_not_singular(file):
     assert min(pose[2, 3] for pose in robot.link_poses(robot.home_q).values()) >= 0
 
 
+def test_an_arm_that_is_singular_twice_over_at_zero_is_bent_twice():
+    """A UR5, whose straight elbow and straight wrist cost it the same direction."""
+    a, d = (0, -0.425, -0.392, 0, 0, 0), (0.089, 0, 0, 0.109, 0.095, 0.082)
+    rows = zip(a, d, (90, 0, 0, 90, -90, 0), strict=True)
+    chain = lk.Chain(lk.from_dh([{"a": a, "d": d, "alpha": t} for a, d, t in rows], degrees=True))
+    assert np.linalg.svd(chain.jacobian(chain.home), compute_uv=False).min() > 0.05
+
+
+def test_a_robot_can_be_sent_to_another_process():
+    robot = lk.load("pen_arm")
+    copy = pickle.loads(pickle.dumps(robot))
+    assert place(copy, "pen") == pytest.approx(place(robot, "pen"))
+    assert (copy.servos, copy.profile) == (robot.servos, robot.profile)
+
+
 def test_from_dh():
     robot = lk.from_dh([{"a": 1.0}, {"a": 0.8}])
     assert place(robot, robot.tips[0], np.radians([45, 30]))[:2] == pytest.approx(
@@ -128,3 +146,35 @@ def test_an_exporters_untidy_package_stands_from_another_folder(tmp_path, monkey
         assert sim.ground_truth().pose[2, 3] == pytest.approx(0.32, abs=0.015)
         assert {contact.link for contact in sim.contacts()} == {f"calf{n}" for n in range(4)}
         assert sim.mass == pytest.approx(20)
+
+
+@pytest.mark.parametrize("engine", ["mujoco", "pybullet"])
+def test_every_kind_of_joint_goes_where_it_is_sent(tmp_path, engine):
+    """On a world link: two turns of range, no stops, a mimic in the chain, no axis or origin."""
+    z, limit = '<axis xyz="0 0 1"/>', '<limit lower="{}" upper="{}" effort="50" velocity="20"/>'
+    out, mimic = '<origin xyz="0.2 0 0"/>', '<mimic joint="b" multiplier="-0.5" offset="0.3"/>'
+    parts = [
+        f'<link name="world">{INERTIAL}</link><link name="tool"/>',
+        *(f'<link name="{n}">{INERTIAL}</link>' for n in range(5)),
+        joint("mount", "fixed", "world", 0, '<origin xyz="1 0 0.5" rpy="0 0 0.4"/>'),
+        joint("a", "revolute", 0, 1, z + limit.format(-6.3, 6.3)),
+        joint("b", "continuous", 1, 2, out + z),
+        joint("c", "continuous", 2, 3, out + z + mimic),
+        joint("d", "prismatic", 3, 4, limit.format(0, 0.3)),
+        joint("end", "fixed", 4, "tool", out),
+    ]
+    robot = lk.load(write(tmp_path / "arm.urdf", f"<robot>{''.join(parts)}</robot>"))
+    a, b, d = goal = np.array([5.0, -7.0, 0.25])
+    angles = np.cumsum([0.4 + a, b, 0.3 - 0.5 * b])
+    x, y = np.array([np.cos(angles), np.sin(angles)]) @ [0.2, 0.2, 0.2 + d]
+    assert lk.Chain(robot).fk(goal)[:3, 3] == pytest.approx([1 + x, y, 0.5])
+    with Simulator(robot, engine) as sim:
+        controller = Controller(robot, sim, sim.dynamics)
+        controller.enable()
+        controller.submit(
+            Trajectory(robot.joint_names, np.array([2.0]), goal[None], 0 * goal[None])
+        )
+        controller.run(2.5)
+        assert sim.link_pose("tool")[:3, 3] == pytest.approx([1 + x, y, 0.5], abs=1e-3)
+        assert sim.read().position == pytest.approx(goal, abs=1e-3)
+        assert sim.mass == pytest.approx(3)

@@ -52,7 +52,7 @@ def test_every_reachable_foot_target_solves_in_closed_form(file):
         chain = lk.Chain(robot, leg.tip)
         targets = chain.fk(poses(chain.lower, chain.upper, 2000))[:, :3, 3]
         result = chain.ik_batch(targets)
-        assert "closed" in chain.method
+        assert chain.method == "leg"
         assert result.ok.all()
         assert np.abs(chain.fk(result.q)[:, :3, 3] - targets).max() < 1e-9
 
@@ -83,8 +83,7 @@ def test_arms_hold_their_pose_and_match_the_engine(file, engine):
         assert sim.read().position == pytest.approx(robot.home_q, abs=1e-3)
         for q in poses(robot.lower, robot.upper, 20):
             sim.reset(q)
-            own = q[[robot.index(name) for name in chain.joint_names]]
-            assert chain.fk(own) == pytest.approx(sim.link_pose(ARMS[file]), abs=2e-6)
+            assert chain.fk(q[chain.indices]) == pytest.approx(sim.link_pose(ARMS[file]), abs=2e-6)
 
 
 @pytest.mark.parametrize("file", QUADRUPEDS | Y_UP | ARMS)

@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+import yaml
 
 import legkin_ros as lk
 from legkin_ros.model.calibration import calibration_path, update_calibration
@@ -68,7 +69,11 @@ def test_a_place_that_cannot_be_written_is_known_beforehand(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("version: 2", "reads version 1"), ("version: 1\njoints: {knee: {zero: 1}}", "'knee'")],
+    [
+        ("version: 2", "reads version 1"),
+        ("version: 1\njoints: {knee: {zero: 1}}", "'knee'"),
+        ("version: 1\njoints:\n  elbow:\n    sign:\n    zero: 1", "line 4, .*sign: is empty"),
+    ],
 )
 def test_a_calibration_that_does_not_fit_stops_the_load(tmp_path, text, message):
     write(tmp_path / "arm.calibration.yaml", text)
@@ -80,3 +85,16 @@ def test_a_calibration_that_does_not_fit_stops_the_load(tmp_path, text, message)
 def test_a_named_file_that_is_missing_is_a_warning(tmp_path, caplog):
     lk.load(arm_profile(tmp_path, "calibration: gone.yaml"))
     assert "uncalibrated" in caplog.text
+
+
+def test_what_is_saved_is_a_version_1_file(tmp_path):
+    """Older releases, and people, read what this one writes."""
+    changes = {"elbow": {"sign": -1, "zero": 1.4, "origin": (0.3, 0, 0)}, "shoulder": {"lag": 0.05}}
+    path = update_calibration(lk.load(arm_profile(tmp_path)), changes)
+    assert yaml.safe_load(path.read_bytes()) == {
+        "version": 1,
+        "joints": {
+            "elbow": {"sign": -1, "zero": 1.4, "origin": [0.3, 0, 0]},
+            "shoulder": {"lag": 0.05},
+        },
+    }

@@ -26,6 +26,8 @@ def test_arguments_includes_and_find(tmp_path):
     model = write(source / "arm/ARM.XACRO", with_xacro(parts, "${$(arg length) * mm * k}"))
     profile = "version: 1\nurdf: ARM.XACRO\nxacro_args: {length: 250, long: true}"
     assert place(lk.load(model), "lower", [0, 0])[0] == pytest.approx(0.1)
+    given = lk.load(model, xacro_args={"length": 150, "long": True})
+    assert place(given, "lower", [0, 0])[0] == pytest.approx(0.3)
     assert place(lk.load(write(source / "arm/p.yaml", profile)), "lower", [0, 0])[0] == 0.5
 
 
@@ -41,7 +43,7 @@ def test_a_misspelt_argument_is_refused(tmp_path):
         (with_xacro("", "${lenght}"), "'lenght' is not defined"),
         (with_xacro("", "${1 / 0}"), "division by zero"),
         (with_xacro("", "${float('nan')}"), "joint 'elbow': <origin> has xyz='nan 0 0'"),
-        (with_xacro("", "$(arg length)"), "argument length"),
+        (with_xacro("", "$(arg length)"), "needs the argument 'length'; .*--arg length=VALUE"),
         (with_xacro('<xacro:include filename="$(find gone)/a"/>'), "no package 'gone'"),
         (with_xacro('<xacro:include filename="sub/gone.xacro"/>'), "gone.xacro"),
         (with_xacro('<xacro:include filename="a.xacro"/>'), "without end"),

@@ -76,6 +76,8 @@ def test_size_limit(tmp_path):
         "mark;x_mm\nA;1,5\n;\n\nB;-20\n",
         "sep=;\nmark;x_mm;\nA;1.5;\nB;−20;\n",
         "mark\tx_mm\nA\t1,5\nB\t-2E+01\n",
+        "# mark,x_mm\nA,1.5\n# C,7\n#\nB,-20\n",
+        "#,mark,x_mm\n#1,A,1.5\n#2,B,-20\n",
         'Bench, Monday\n\n X mm , note, "Mark"\n"1,5", "a, b", A\n# later\n-20,, B\n',
     ],
 )
@@ -93,6 +95,8 @@ def test_tables_as_spreadsheets_save_them(tmp_path, text):
         ("a,b\n1,2\n\n1,\n", "line 4 has nothing in column 'b'"),
         ("a,b\n1,5,2,5\n", "line 2 has more cells"),
         ("a,b\n1,nan\n", "line 2, column 'b': 'nan'"),
+        ("a,b\n1,2\n#DIV/0!,3\n", "line 3, column 'a': '#DIV/0!'"),
+        ("a;b\n1;2\n#NV;3\n", "line 3, column 'a': '#NV'"),
         ("a,b\n1,2 mm\n", "'2 mm' is not a plain number"),
         ('a,b\n1,"1,234"\n', "'1,234'"),
         ("a;b\n1;1.234,5\n", "thousands"),

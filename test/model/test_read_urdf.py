@@ -5,6 +5,8 @@ import pytest
 
 import legkin_ros as lk
 from legkin_ros.derive.load import inspect
+from legkin_ros.kinematics.kernels.records import MAX_JOINTS
+from legkin_ros.model.tree import MAX_DEPTH
 from support.models import ARM, LIMIT, edited, extended, joint, place, write
 
 
@@ -155,10 +157,21 @@ def test_other_xml_is_refused(load):
 
 @pytest.mark.parametrize(
     ("count", "branches", "message"),
-    [(1001, 1, "1000 at most"), (202, 1, "over 200 joints"), (202, 9, "over 200 moving")],
+    [(1001, 1, "1000 at most"), (130, 1, "over 128 joints"), (202, 9, "over 200 moving")],
 )
 def test_limits_on_size(load, count, branches, message):
     links = "".join(f'<link name="{n}"/>' for n in range(count))
     joints = "".join(joint(n, "continuous", n // branches, n + 1) for n in range(count - 1))
     with pytest.raises(lk.LegkinError, match=message):
         load(f"<robot>{links}{joints}</robot>")
+
+
+def test_whatever_loads_fits_in_a_chain():
+    assert MAX_DEPTH <= MAX_JOINTS
+
+
+def test_a_flood_of_faults_is_reported_whole_but_without_hints(tmp_path):
+    parts = "".join(joint(f"j{n}", "fixed", "tol", "tool") for n in range(60))
+    problems = inspect(write(tmp_path / "arm.urdf", extended(ARM, parts))).problems
+    assert [problem.code for problem in problems] == ["unknown-link"] * 60
+    assert (problems[0].mend, problems[-1].mend) == ("did you mean 'tool'?", "mend the name")
