@@ -123,7 +123,9 @@ def _explanations(robot: Robot, level: _Level, suspects: set[int]) -> list[tuple
             left_turned = _sides_turned(level) and np.trace(level.frames[FL]) < -0.9
             cost += _HINT * (len(corners) == 2 and (FL in corners) != left_turned)
         else:
-            cost += _HINT * (signs[FL] < 0)
+            # Like axes are mostly written positive, and mirrored ones mostly swing outwards.
+            as_written = robot.base_pose[level.about, :3].sum() if signs[FL] == signs[FR] else 1
+            cost += _HINT * (signs[FL] * as_written < 0)
             # Left and right roll motors face the same way on nearly every robot.
             if len(mounts) == 4:
                 cost += 2 * _HINT * (signs[FL] * mounts[FL] != signs[FR] * mounts[FR])

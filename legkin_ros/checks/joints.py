@@ -43,6 +43,10 @@ def limit_findings(robot: Robot) -> Iterator[Finding]:
                 message = f"has no {key} limit, or one of zero"
                 mend = f'give the motor\'s own, in {unit}, as <limit {key}="..."/>'
                 yield Finding(severity, f"no-{key}-limit", joint.name, message, mend)
+        if joint.type == "revolute" and 20 <= max(-joint.lower, joint.upper) <= 360:
+            message = f"its limits, {joint.lower:g} to {joint.upper:g}, look like degrees"
+            mend = "write them in radians; or make it continuous, if it has no stops"
+            yield Finding("warning", "limit-units", joint.name, message, mend)
 
 
 def table_findings(robot: Robot) -> Iterator[Finding]:

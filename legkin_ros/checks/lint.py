@@ -8,6 +8,7 @@ from legkin_ros.checks.joints import limit_findings, table_findings
 from legkin_ros.checks.masses import mass_findings
 from legkin_ros.checks.meshes import mesh_findings
 from legkin_ros.checks.products import product_findings
+from legkin_ros.checks.size import size_findings
 from legkin_ros.derive.load import Inspection
 from legkin_ros.model.problems import Problem
 
@@ -18,7 +19,7 @@ def lint(inspection: Inspection) -> list[Finding]:
     robot = inspection.robot
     if robot is None:
         return findings
-    findings += [*axis_findings(robot), *table_findings(robot)]
+    findings += [*size_findings(robot), *axis_findings(robot), *table_findings(robot)]
     if robot.profile.dh:  # a table has no masses, meshes or motor limits to get wrong
         return findings
     limitless = {finding.where for finding in findings if finding.code == "missing-limit"}

@@ -6,8 +6,8 @@ import numpy as np
 
 from legkin_ros.checks.corners import like_links
 from legkin_ros.checks.finding import Finding, Severity
-from legkin_ros.checks.size import span
-from legkin_ros.derive.limbs import rigid_links
+from legkin_ros.checks.size import is_marker, span
+from legkin_ros.derive.limbs import body_of, rigid_links
 from legkin_ros.model.parts import Inertial, Link
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
@@ -79,7 +79,9 @@ def _inertia_fault(
         return Finding("error", "inertia-units", link.name, spreads, mend)
     if reason := impossibility(inertial):
         mend = "take it from CAD again; until then the simulators use a repaired one"
-        return Finding("error", "inertia-impossible", link.name, f"its {reason}", mend)
+        harmless = is_marker(robot, link) or _is_point_mass(robot, link, inertial)
+        level: Severity = "warning" if harmless else "error"
+        return Finding(level, "inertia-impossible", link.name, f"its {reason}", mend)
     points = shape_points([*link.visuals, *link.collisions])
     if severity := _about_the_joint(inertial, points, twins):
         offset = np.linalg.norm(inertial.center) * 1000
@@ -94,6 +96,12 @@ def _inertia_fault(
         mend = "if it is a placeholder, take the real one from CAD"
         return Finding("warning", "inertia-too-large", link.name, message, mend)
     return None
+
+
+def _is_point_mass(robot: Robot, link: Link, inertial: Inertial) -> bool:
+    """No inertia at all is a fair model of something small that is fixed to a heavier part."""
+    body = rigid_links(robot, body_of(robot, link.name))
+    return not inertial.inertia.any() and any(_mass(robot.links[n]) > inertial.mass for n in body)
 
 
 def _about_center(inertial: Inertial) -> Array:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from legkin_ros.checks.finding import Finding, Severity
-from legkin_ros.checks.size import span
+from legkin_ros.checks.size import is_marker, span
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.meshes import hull_corners
 from legkin_ros.model.parts import Link, Mesh
@@ -19,7 +19,7 @@ _MILLI = 'scale="0.001 0.001 0.001"'
 def mesh_findings(robot: Robot) -> list[Finding]:
     # Units go wrong by a thousand times, so a rough size will do, even for a robot of one link.
     size = max(span(robot), 0.3)
-    findings = [finding for link in robot.links.values() for finding in _in_link(link, size)]
+    findings = [f for link in robot.links.values() for f in _in_link(robot, link, size)]
     return [*findings, *_name_clashes(robot)]
 
 
@@ -32,7 +32,7 @@ def _scale(mesh: Mesh) -> float:
     return max(map(abs, mesh.scale))
 
 
-def _in_link(link: Link, size: float) -> Iterator[Finding]:
+def _in_link(robot: Robot, link: Link, size: float) -> Iterator[Finding]:
     lengths = {}
     for use, mesh in _meshes(link):
         try:
@@ -57,7 +57,9 @@ def _in_link(link: Link, size: float) -> Iterator[Finding]:
         elif length < size / 500:
             mend = "take out its scale" if _scale(mesh) < 1 else "export it again, in metres"
             message = f"{measure}: it has been scaled twice"
-            yield Finding("error", "mesh-scaled-twice", link.name, message, mend)
+            # Exporters draw a bare frame as a speck.
+            severity = "warning" if _scale(mesh) == 1 and is_marker(robot, link) else "error"
+            yield Finding(severity, "mesh-scaled-twice", link.name, message, mend)
         elif scaled := [other for other in others if _scale(other) < _scale(mesh) / 10]:
             message = f"{measure}: only the link's other mesh is scaled"
             mend = 'give it scale="{:g} {:g} {:g}" too'.format(*scaled[0].scale)

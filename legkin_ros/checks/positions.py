@@ -71,7 +71,7 @@ def against_mujoco(robot: Robot) -> Trial:
                 for tip in robot.tips
             ]
     trial = _compare(robot, measurements, "MuJoCo", "report this as a bug, with the file")
-    return replace(trial, summary=f"{trial.summary} (give --cad to compare with CAD)")
+    return replace(trial, summary=f"{trial.summary} (--cad compares with CAD)")
 
 
 def _compare(robot: Robot, measurements: list[Measurement], rival: str, mend: str) -> Trial:
@@ -97,4 +97,4 @@ def _positions(robot: Robot, tip: str, q: Array) -> Array:
     if not any(joint.moves for joint in robot.path(tip)):
         return np.tile(robot.link_poses(robot.home_q)[tip][:3, 3], (len(q), 1))
     chain = Chain(robot, tip)
-    return chain.fk(q[:, [robot.index(name) for name in chain.joint_names]])[:, :3, 3]
+    return chain.fk(q[:, chain.indices])[:, :3, 3]

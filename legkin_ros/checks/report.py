@@ -19,7 +19,10 @@ from legkin_ros.sim.mujoco_model import compile_spec
 
 _TRIALS = ("positions", "round-trips", "standing", "balance")
 # With any of these a simulation would show only what is known already, and bury it in the rest.
-_SPOILS_PHYSICS = {"inertia-units", "mesh-units", "mesh-scale-mismatch", "missing-mesh", "bad-mesh"}
+_SPOILS_PHYSICS = {
+    "length-units", "inertia-units", "mesh-units", "mesh-scale-mismatch", "missing-mesh",
+    "bad-mesh",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)

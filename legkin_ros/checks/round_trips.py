@@ -7,14 +7,13 @@ from scipy.optimize import minimize
 
 from legkin_ros.checks.finding import Finding, Trial
 from legkin_ros.derive.mechanics import sample_poses
-from legkin_ros.kinematics.chain import Chain
+from legkin_ros.kinematics.chain import CLOSED_FORM_TOLERANCE, NUMERIC_TOLERANCE, Chain
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
 
 TRIPS = 100_000
 LONG_CHAIN_TRIPS = 2_000  # of whole poses, for more than three joints
 WITHIN_RAD = 1e-6
-_CLOSES = 2e-6  # m; twice the numeric solver's tolerance
 _SEED_NOISE = 0.01  # rad
 _BEYOND = 1e-4  # m
 
@@ -36,7 +35,7 @@ def round_trips(robot: Robot) -> Trial:
     poses = sample_poses(robot, -(-TRIPS // len(chains)))
     findings, outcomes = [], []
     for tip, chain in chains.items():
-        q = poses[:, [robot.index(name) for name in chain.joint_names]]
+        q = poses[:, chain.indices]
         outcomes.append(outcome := _travel(chain, q))
         faults = []
         if len(outcome.lost):
@@ -75,7 +74,8 @@ def _travel(chain: Chain, q: Array) -> _Outcome:
     result = chain.ik_batch(poses if long else poses[:, :3, 3], seeds)
     tip_errors = np.linalg.norm((chain.fk(result.q) - poses)[:, :3, 3], axis=1)
     joint_errors = np.abs(result.q - q).max(axis=1)
-    closed = result.ok & (tip_errors <= _CLOSES)
+    exact = chain.method != "numeric" and not long
+    closed = result.ok & (tip_errors <= 2 * (CLOSED_FORM_TOLERANCE if exact else NUMERIC_TOLERANCE))
     same = closed & (joint_errors <= WITHIN_RAD)
     # Near a singularity, or with a joint to spare, the pose that we began with is not the only
     # right answer.
@@ -114,5 +114,5 @@ def _answers_truly(chain: Chain, target: Array) -> bool:
     if not (np.isfinite(result.q).all() and np.isfinite(result.error)):
         return False
     within = np.all((chain.lower <= result.q) & (result.q <= chain.upper))
-    reached = np.linalg.norm(chain.fk(result.q)[:3, 3] - target) <= _CLOSES
+    reached = np.linalg.norm(chain.fk(result.q)[:3, 3] - target) <= 2 * NUMERIC_TOLERANCE
     return bool(within and (reached or not result.ok))

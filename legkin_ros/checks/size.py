@@ -1,8 +1,15 @@
-"""A yardstick for what is absurdly large or small in a model."""
+"""Yardsticks for what is absurdly large or small in a model."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
+from legkin_ros.checks.finding import Finding
+from legkin_ros.model.parts import Link
 from legkin_ros.model.robot import Robot
+
+_LARGEST = 50.0  # m
+_TOKEN = 1e-4  # of the robot's mass
 
 
 def span(robot: Robot) -> float:
@@ -11,3 +18,17 @@ def span(robot: Robot) -> float:
     # Where the robot stands in the world says nothing of its size.
     origins = [pose[:3, 3] for name, pose in poses.items() if name != "world" or len(poses) == 1]
     return float(np.linalg.norm(np.ptp(origins, axis=0)))
+
+
+def size_findings(robot: Robot) -> Iterator[Finding]:
+    if (size := span(robot)) > _LARGEST:
+        longest = max(robot.joints.values(), key=lambda j: np.abs(j.origin[:3, 3]).max())
+        message = f"the robot is {size:.0f} m across, and this joint's origin is the farthest"
+        mend = "URDF is in metres: divide millimetres by 1000"
+        yield Finding("error", "length-units", longest.name, message, mend)
+
+
+def is_marker(robot: Robot, link: Link) -> bool:
+    """A frame with a token mass at most, so that nothing depends on its shape or inertia."""
+    moves = any(joint.moves and joint.child == link.name for joint in robot.joints.values())
+    return not moves and (link.inertial.mass if link.inertial else 0.0) < _TOKEN * robot.mass

@@ -30,8 +30,9 @@ def report_text(report: Report) -> str:
         sizes = f"nq {m.nq}, nv {m.nv}, nu {m.nu}, nbody {m.nbody}, {m.nsensor} sensors"
         sections.append(["MuJoCo", f"  {sizes}, mass {m.mass:.4g} kg, extent {m.extent:.2f} m"])
     trials = [
-        f"  {number} {trial.name:12} {trial.status:8} {trial.summary}"
+        line
         for number, trial in enumerate(report.acceptance, 1)
+        for line in _wrapped(f"{number} {trial.name:12} {trial.status:8} {trial.summary}", "  ")
     ]
     sections.append(["Acceptance", *trials])
     # Last, where a terminal leaves them in view.

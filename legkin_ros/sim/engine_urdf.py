@@ -4,9 +4,9 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -24,9 +24,6 @@ _NO_MASS = Inertial(0.0, frozen(np.zeros(3)), frozen(np.zeros((3, 3))))
 _TOKEN_MASS = Inertial(1e-10, frozen(np.zeros(3)), frozen(1e-13 * np.eye(3)))
 _SERVO_TIME = 0.01  # s; inertia over damping, several physics steps long
 
-# One program builds several models of a robot, and should say each thing once.
-_said: WeakKeyDictionary[Link, set[str]] = WeakKeyDictionary()
-
 
 @contextmanager
 def engine_urdf(robot: Robot, *, visuals: bool = False) -> Iterator[Path]:
@@ -43,7 +40,7 @@ def engine_urdf(robot: Robot, *, visuals: bool = False) -> Iterator[Path]:
             link.name: Link(
                 link.name,
                 inertials[link.name],
-                _visuals(link, meshes) if visuals else (),
+                _visuals(robot, link, meshes) if visuals else (),
                 _collisions(robot, link, meshes),
             )
             for link in robot.links.values()
@@ -55,10 +52,10 @@ def engine_urdf(robot: Robot, *, visuals: bool = False) -> Iterator[Path]:
         yield path
 
 
-def _warn(link: Link, message: str) -> None:
-    if message not in _said.setdefault(link, set()):
-        _said[link].add(message)
-        logging.getLogger(__name__).warning("link %r: %s", link.name, message)
+@lru_cache(maxsize=4096)
+def _warn(_source: Path | None, link: str, message: str) -> None:
+    """Once for each file: a program builds several models of one robot."""
+    logging.getLogger(__name__).warning("link %r: %s", link, message)
 
 
 def _joint(joint: Joint) -> Joint:
@@ -68,14 +65,14 @@ def _joint(joint: Joint) -> Joint:
 
 
 def _inertials(robot: Robot) -> dict[str, Inertial]:
-    inertials = {name: _inertial(link) for name, link in robot.links.items()}
+    inertials = {name: _inertial(robot, link) for name, link in robot.links.items()}
     # Leaves first: does the link's rigid body have mass, and does anything that it carries?
     in_body = {name: inertial.mass > 0 for name, inertial in inertials.items()}
     carried = dict(in_body)
     for joint in reversed(list(robot.joints.values())):
         if joint.moves and not carried[joint.child]:
             inertials[joint.child] = _stand_in(robot, joint)
-            _warn(robot.links[joint.child], "it moves but has no mass, so its inertia is made up")
+            _warn(robot.source, joint.child, "it moves but has no mass, so its inertia is made up")
         elif joint.moves and not in_body[joint.child]:
             inertials[joint.child] = _TOKEN_MASS
         carried[joint.parent] |= carried[joint.child]
@@ -93,14 +90,15 @@ def _stand_in(robot: Robot, joint: Joint) -> Inertial:
     return replace(_TOKEN_MASS, mass=mass, inertia=frozen(least * np.eye(3)))
 
 
-def _inertial(link: Link) -> Inertial:
+def _inertial(robot: Robot, link: Link) -> Inertial:
     if link.inertial is None or link.inertial.mass == 0:
         return _NO_MASS
     if link.inertial.mass < 0:
-        _warn(link, "its mass is negative; simulating it with none")
+        _warn(robot.source, link.name, "its mass is negative; simulating it with none")
         return _NO_MASS
     if reason := impossibility(link.inertial):
-        _warn(link, f"its inertia is impossible ({reason}); simulating a repaired one")
+        message = f"its inertia is impossible ({reason}); simulating a repaired one"
+        _warn(robot.source, link.name, message)
     return simulable(link, link.inertial)
 
 
@@ -134,13 +132,13 @@ def _solid(geometry: Box | Sphere | Cylinder) -> Box | Sphere | Cylinder:
     return Cylinder(max(geometry.radius, MIN_THICKNESS), max(geometry.length, MIN_THICKNESS))
 
 
-def _visuals(link: Link, meshes: _MeshFolder) -> tuple[Shape, ...]:
+def _visuals(robot: Robot, link: Link, meshes: _MeshFolder) -> tuple[Shape, ...]:
     shapes = []
     for shape in link.visuals:
         try:
             shapes += meshes.convert(shape, visual=True)
         except LegkinError as error:
-            _warn(link, f"visual {error}; it is not drawn")
+            _warn(robot.source, link.name, f"visual {error}; it is not drawn")
     return tuple(shapes)
 
 

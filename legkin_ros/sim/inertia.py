@@ -18,7 +18,8 @@ _MIN_SIDE = 0.01  # m, of the box that stands in for an unknown shape
 
 def impossibility(inertial: Inertial) -> str | None:
     """Why no body has this inertia, if none does."""
-    a, b, c = np.linalg.eigvalsh(inertial.inertia)
+    values = np.linalg.eigvalsh(inertial.inertia)
+    a, b, c = np.where(np.abs(values) > 1e-12 * np.abs(values).max(), values, 0.0)
     moments = f"principal moments {a:.3g}, {b:.3g}, {c:.3g}"
     if c <= 0 or a < -_ROUNDING * c:
         return f"{moments} are not all positive"

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import legkin_ros as lk
@@ -137,3 +138,12 @@ def test_a_robot_drawn_with_y_up():
     assert axis_findings(robot) == []
     for name in (name for leg in robot.legs for name in leg.joints[1:]):
         assert [finding.where for finding in axis_findings(reversed_(robot, name))] == [name]
+
+
+def test_a_robot_that_faces_backwards_has_the_same_joint_blamed():
+    robot = sound("a1")
+    turned = replace(robot, base_pose=np.diag([-1.0, -1, 1, 1]), legs=robot.legs[::-1])
+    assert axis_findings(turned) == []
+    for leg in robot.legs:
+        (finding,) = axis_findings(reversed_(turned, leg.joints[0]))
+        assert leg.joints[0] in finding.where.split(" or ")

@@ -56,3 +56,10 @@ def test_the_table_shows_the_sign_that_the_driver_uses(tmp_path):
     source = profile(tmp_path)
     update_calibration(lk.load(source), {"FL_knee": {"sign": -1}})
     assert joint_table(lk.load(source))[2].sign == -1
+
+
+def test_limits_in_degrees_and_limits_wider_than_a_turn(tmp_path):
+    model = Model("pen_arm", tmp_path)
+    model.joint("shoulder", "limit").attrib.update({"lower": "-12.6", "upper": "12.6"})
+    model.joint("elbow", "limit").attrib.update({"lower": "-170", "upper": "0"})
+    assert model.found() == {("warning", "limit-units", "elbow")}

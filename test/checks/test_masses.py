@@ -84,3 +84,11 @@ def test_mass_may_be_on_a_link_of_its_own(tmp_path):
 def test_a_frame_needs_no_mass():
     assert sound("pen_arm").links["pen"].inertial is None
     assert found("pen_arm") == set()
+
+
+def test_an_impossible_inertia_that_changes_nothing_is_a_warning(tmp_path):
+    model = Model("a1", tmp_path)
+    model.link("imu_link", "inertial/mass").set("value", "1e-6")
+    model.set_inertia("imu_link", np.full((3, 3), 1e-6))  # as Unitree's own files have it
+    model.set_inertia("FL_toe", np.zeros((3, 3)))  # a point mass
+    assert model.found() == {("warning", "inertia-impossible", n) for n in ("imu_link", "FL_toe")}

@@ -58,3 +58,9 @@ def test_missing_and_damaged(use, severity, tmp_path):
     path = box(tmp_path / "part.stl", [0.1] * 3)
     path.write_bytes(path.read_bytes()[:-7])
     assert model.found() == {(severity, "bad-mesh", "forearm")}
+
+
+def test_a_speck_on_a_bare_frame_is_a_warning(tmp_path):
+    model = Model("pen_arm", tmp_path)
+    model.set_mesh("pen", "visual", box(tmp_path / "frame.stl", [0.0005] * 3))
+    assert model.found() == {("warning", "mesh-scaled-twice", "pen")}

@@ -1,10 +1,8 @@
 """The test must be able to fail, so it is given solvers that are wrong."""
 
-from dataclasses import replace
-
 import pytest
 
-from legkin_ros import Chain
+from legkin_ros import Chain, Status
 from legkin_ros.checks.round_trips import round_trips
 from support.faults import sound
 
@@ -13,7 +11,7 @@ def test_a_solver_that_is_slightly_off(monkeypatch):
     true = Chain.ik_batch
 
     def off(self, targets, seeds):
-        return true(self, targets + 1e-5, seeds)
+        return true(self, targets + 1e-7, seeds)
 
     monkeypatch.setattr(Chain, "ik_batch", off)
     trial = round_trips(sound("quadruped"))
@@ -25,7 +23,7 @@ def test_a_solver_that_claims_too_much(monkeypatch):
 
     def boastful(self, target):
         asked.append(target)
-        return replace(true(self, target), status=true(self, self.fk([0, 0.5, 1])[:3, 3]).status)
+        return true(self, target)._replace(status=Status.OK)
 
     monkeypatch.setattr(Chain, "ik", boastful)
     trial = round_trips(sound("quadruped"))

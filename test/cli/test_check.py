@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from support.cli import legkin
@@ -70,3 +71,9 @@ def test_a_faulty_table_is_bad_input(old, new, message, tmp_path):
     cad = write(tmp_path / "poses.csv", CAD.replace(old, new))
     outcome = legkin("check", "quadruped", "--cad", cad)
     assert outcome.code == 2 and message in outcome.err
+
+
+def test_a_repair_is_announced_once(tmp_path):
+    model = Model("pen_arm", tmp_path)
+    model.set_inertia("forearm", np.diag([1e-3, 1e-3, 3e-3]))
+    assert legkin("check", model.save()).err.count("'forearm'") == 1
