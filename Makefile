@@ -22,16 +22,19 @@ endif
 setup: install/.built
 
 .venv/.installed: $(LOCKS)
-	$(PYTHON) -m venv $(VENV_OPTIONS) .venv
-	.venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile \
+	@echo "Installing the locked packages into .venv"
+	@$(PYTHON) -m venv $(VENV_OPTIONS) .venv
+	@.venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile \
 		$(addprefix -r ,$(LOCKS))
-	touch $@
+	@touch $@
 
 install/.built: .venv/.installed package.xml CMakeLists.txt tools/node.py \
 		$(wildcard msg/* srv/* action/* launch/*.py config/* urdf/*)
-	$(COLCON) --symlink-install --cmake-args --no-warn-unused-cli -Wno-dev -DBUILD_TESTING=OFF \
-		-DPython3_EXECUTABLE="$(VENV)/bin/python" $(CMAKE_OPTIONS)
-	touch $@
+	@echo "Building the ROS package (about a minute); the output is in log/build.txt"
+	@mkdir -p log && $(COLCON) --symlink-install --cmake-args --no-warn-unused-cli -Wno-dev -DBUILD_TESTING=OFF \
+		-DPython3_EXECUTABLE="$(VENV)/bin/python" $(CMAKE_OPTIONS) \
+		> log/build.txt 2>&1 || { tail -n 40 log/build.txt; exit 1; }
+	@touch $@
 
 demo: setup
 	$(IN_ENV) python tools/demo.py out

@@ -10,4 +10,4 @@ export PYTHONPATH="$_legkin${PYTHONPATH:+:$PYTHONPATH}"
 export PATH="$_legkin/tools/bin:$PATH"
 # DDS stays on this machine unless you have chosen otherwise.
 export ROS_AUTOMATIC_DISCOVERY_RANGE="${ROS_AUTOMATIC_DISCOVERY_RANGE:-LOCALHOST}"
-unset _legkin
+unset _legkin COLCON_CURRENT_PREFIX

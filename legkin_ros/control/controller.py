@@ -49,7 +49,9 @@ class Controller:
 
     def present(self) -> tuple[Array, Array]:
         """The present command's positions and velocities."""
-        knot = self.follower.sample(self._clock.now())
+        now = self._clock.now()
+        self.follower.advance(now)
+        knot = self.follower.sample(now)
         return knot[POSITION], knot[VELOCITY]
 
     def enable(self) -> None:

@@ -29,6 +29,7 @@ class _Track:
         self.start = start
         self.end = start + knot_times[-1] + FADE_TIME
         self.joints = admitted.joints
+        self.whole = self.joints.tolist() == list(range(len(robot.actuated)))
         self.final = admitted.last[POSITION]
         self._times = [0.0, *knot_times, knot_times[-1] + FADE_TIME]
         self._segments = np.concatenate([first[None], admitted.segments, fade[None]])
@@ -38,7 +39,7 @@ class _Track:
         keep = taken[self.joints] == 0
         if not keep.all():
             self.joints, self.final = self.joints[keep], self.final[keep]
-            self._segments = self._segments[:, :, keep]
+            self._segments, self.whole = self._segments[:, :, keep], False
 
     def sample(self, time: float) -> Array:
         times = self._times
@@ -118,15 +119,20 @@ class Follower:
         """Start the trajectories that are due, and let go of those that are over."""
         while self._waiting and self._waiting[0].start <= time:
             self._begin(self._waiting.pop(0))
-        for track in [track for track in self._tracks if track.end <= time]:
-            self._held[POSITION, track.joints] = track.final
-            self._tracks.remove(track)
+        for track in self._tracks[:]:
+            if track.end <= time:
+                self._held[POSITION, track.joints] = track.final
+                self._tracks.remove(track)
 
     def sample(self, time: float) -> Array:
         """Rows of position, velocity, acceleration and contact effort."""
-        knot = self._held.copy()
-        for track in self._tracks:
-            knot[:, track.joints] = track.sample(time)
+        tracks = self._tracks
+        if tracks and tracks[0].whole:
+            knot = tracks[0].sample(time)
+        else:
+            knot = self._held.copy()
+            for track in tracks:
+                knot[:, track.joints] = track.sample(time)
         position = knot[POSITION]
         within = np.minimum(np.maximum(position, self._robot.lower), self._robot.upper)
         clipped = within != position

@@ -3,16 +3,14 @@
 Arrays follow `Robot.joint_names`, in the URDF's units and signs.
 """
 
-from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from legkin_ros.control.clock import Clock
 from legkin_ros.model.parts import Servo
 from legkin_ros.model.transforms import Array
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class State:
+class State(NamedTuple):
     """One fresh reading of every joint. An effort that the servos cannot measure is NaN."""
 
     time: float  # on the plant's clock
@@ -21,8 +19,7 @@ class State:
     effort: Array
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Command:
+class Command(NamedTuple):
     """Goals for every servo. One that takes only a position ignores the other two."""
 
     position: Array

@@ -88,9 +88,12 @@ class ControllerServer:
 
     def _offset(self) -> float:
         """ROS time less the plant's."""
-        if self._ros_clock is None:
-            return 0.0
-        return self._ros_clock.now().nanoseconds * 1e-9 - self._clock.now()
+        while self._ros_clock:
+            before, ros = self._clock.now(), self._ros_clock.now().nanoseconds * 1e-9
+            # A pre-emption between the two readings would shift a stamp by its length.
+            if self._clock.now() - before < 5e-4:
+                return ros - before
+        return 0.0
 
     def _take(self, data: bytes) -> None:
         if len(data) > MAX_MESSAGE_BYTES:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, TypeVar
+from typing import IO, NamedTuple, TypeVar
 
 from ament_index_python.packages import PackageNotFoundError, get_package_prefix
 
@@ -21,6 +21,11 @@ Kind = TypeVar("Kind", bound=Options)
 
 _GRACE = 10.0  # s from Ctrl-C to a kill
 _log = logging.getLogger(__name__)
+
+
+class Usage(NamedTuple):
+    cpu: float  # s since the start
+    memory: int  # resident bytes
 
 
 class Processes:
@@ -64,6 +69,12 @@ class Processes:
         process = self.running.pop(name)
         process.kill()
         process.wait()
+
+    def usage(self, name: str) -> Usage:
+        # Fields 14, 15 and 24 of proc(5), counted from after the name, which is field 2.
+        fields = Path(f"/proc/{self.running[name].pid}/stat").read_text().rpartition(")")[2].split()
+        cpu = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return Usage(cpu, int(fields[21]) * os.sysconf("SC_PAGE_SIZE"))
 
     def watch(self) -> None:
         """Wait for Ctrl-C. As under `ros2 launch`, the others go on when a node dies.

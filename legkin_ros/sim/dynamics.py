@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import mujoco
+import numpy as np
 
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
@@ -19,19 +20,30 @@ class InverseDynamics:
     def __init__(self, robot: Robot) -> None:
         bare = {name: replace(link, collisions=()) for name, link in robot.links.items()}
         self._model = compile_spec(build_spec(replace(robot, floating=False, links=bare)), robot)
-        self._model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONSTRAINT.value
         self._data = data = mujoco.MjData(self._model)
-        self._views = data.qpos, data.qvel, data.qacc, data.qfrc_inverse
+        self._views = data.qpos, data.qvel, data.qacc
         names, matrix, offset = mimic_map(robot)
         order = [names.index(self._model.joint(i).name) for i in range(self._model.njnt)]
         self._matrix, self._offset = matrix[order], offset[order]
+        self._damping = self._model.dof_damping.copy()
+        self._damped = bool(self._damping.any())
+        self._same_joints = np.array_equal(self._matrix, np.eye(len(names)))
 
     def __call__(self, position: Array, velocity: Array, acceleration: Array) -> Array:
-        qpos, qvel, qacc, effort = self._views
+        if self._same_joints:
+            return self._efforts(position, velocity, acceleration)
         matrix = self._matrix
-        matrix.dot(position, qpos)
-        qpos += self._offset
-        matrix.dot(velocity, qvel)
-        matrix.dot(acceleration, qacc)
-        mujoco.mj_inverse(self._model, self._data)
-        return effort.dot(matrix)
+        state = matrix @ position + self._offset, matrix @ velocity, matrix @ acceleration
+        return self._efforts(*state) @ matrix
+
+    def _efforts(self, position: Array, velocity: Array, acceleration: Array) -> Array:
+        """For MuJoCo's joints, mimics included."""
+        model, data, effort = self._model, self._data, np.empty(len(position))
+        qpos, qvel, qacc = self._views
+        qpos[...], qvel[...], qacc[...] = position, velocity, acceleration
+        # The part of mj_inverse that an untouched tree needs, at half the cost.
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_comPos(model, data)
+        mujoco.mj_comVel(model, data)
+        mujoco.mj_rne(model, data, 1, effort)
+        return effort + self._damping * velocity if self._damped else effort

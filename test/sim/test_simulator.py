@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+
+import legkin_ros as lk
+from legkin_ros.control.plant import Command
+from legkin_ros.sim.simulator import ENGINES, Simulator
+
+engines = pytest.mark.parametrize("engine", ENGINES)
+
+PENDULUM = """<robot name="pendulum"><link name="base"/>
+<link name="bob"><inertial><origin xyz="0.2 0 0"/><mass value="1"/>
+<inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/></inertial></link>
+<link name="twin"><inertial><mass value="0.1"/>
+<inertia ixx="0.001" iyy="0.001" izz="0.001" ixy="0" ixz="0" iyz="0"/></inertial></link>
+<joint name="swing" type="revolute"><parent link="base"/><child link="bob"/><axis xyz="0 0 1"/>
+<limit lower="-1" upper="1" effort="0.5" velocity="10"/></joint>
+<joint name="copy" type="revolute"><parent link="base"/><child link="twin"/><axis xyz="0 0 1"/>
+<limit lower="-3" upper="3" effort="5" velocity="10"/>
+<mimic joint="swing" multiplier="-2" offset="0.3"/></joint></robot>"""
+
+
+@pytest.fixture
+def pendulum(tmp_path):
+    (tmp_path / "pendulum.urdf").write_text(PENDULUM)
+    return lk.load(tmp_path / "pendulum.urdf", base="fixed")
+
+
+def goal(position):
+    position = np.array(position, dtype=float)
+    return Command(position, 0 * position, 0 * position)
+
+
+@engines
+@pytest.mark.parametrize(("name", "height"), [("a1", 0.30), ("quadruped", 0.40)])
+def test_both_quadrupeds_stand_for_ten_seconds(name, height, engine):
+    robot = lk.load(name)
+    with Simulator(robot, engine) as simulator:
+        simulator.sleep_until(10.0)
+        body, contacts = simulator.ground_truth(), simulator.contacts()
+        assert simulator.mass == pytest.approx(robot.mass)
+    assert body.pose[:3, 3] == pytest.approx([0, 0, height], abs=0.012)
+    assert body.pose[2, 2] > 0.999 and np.linalg.norm(body.linear_velocity) < 1e-3
+    assert sorted(contact.link for contact in contacts) == sorted(robot.tips)
+    assert sum(contact.force for contact in contacts) == pytest.approx(9.81 * robot.mass, rel=0.01)
+
+
+@engines
+def test_the_torque_limit_sets_the_acceleration_and_the_joint_limit_holds(pendulum, engine):
+    with Simulator(pendulum, engine) as simulator:
+        simulator.write(goal([50.0]))
+        simulator.sleep_until(0.2)
+        state = simulator.read()
+        inertia = 0.01 + 0.2**2 + 2**2 * 0.001
+        assert state.effort == pytest.approx([0.5])
+        assert state.velocity == pytest.approx([0.5 / inertia * 0.2], rel=0.02)
+        simulator.sleep_until(2.0)
+        assert simulator.read().position == pytest.approx([1.0], abs=0.005)
+
+
+@engines
+def test_a_mimic_follows_with_its_sign_and_offset(pendulum, engine):
+    with Simulator(pendulum, engine) as simulator:
+        simulator.write(goal([0.1]))
+        simulator.sleep_until(3.0)
+        pose = simulator.link_pose("twin")
+    assert np.arctan2(pose[1, 0], pose[0, 0]) == pytest.approx(-2 * 0.1 + 0.3, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["pen_arm", "a1", "quadruped"])
+def test_both_engines_answer_a_step_alike(name):
+    robot, answers = lk.load(name, base="fixed"), []
+    for engine in ENGINES:
+        with Simulator(robot, engine) as simulator:
+            simulator.write(goal(robot.home_q + 0.05))
+            answers.append([simulator.step() or simulator.read().position for _ in range(200)])
+    assert np.abs(np.subtract(*answers)).max() < 0.005
+    assert np.abs(answers[0][-1] - robot.home_q).min() > 0.03
+
+
+@engines
+def test_a_shove_and_a_reset(engine):
+    with Simulator(lk.load("a1"), engine) as simulator:
+        simulator.shove([0.0, 0.0, 2.0])
+        simulator.sleep_until(0.1)
+        assert simulator.ground_truth().linear_velocity[2] == pytest.approx(2 - 0.981, abs=0.1)
+        simulator.reset()
+        body = simulator.ground_truth()
+        assert body.pose == pytest.approx(simulator.robot.base_pose, abs=1e-6)
+        assert not body.linear_velocity.any() and simulator.now() == pytest.approx(0.1)
+
+
+def test_what_cannot_be_simulated_is_named(monkeypatch):
+    arm = lk.load("pen_arm")
+    with pytest.raises(lk.LegkinError, match="did you mean 'pybullet'"):
+        Simulator(arm, "bullet")
+    monkeypatch.delenv("DISPLAY", raising=False)
+    with pytest.raises(lk.LegkinError, match="needs a display"):
+        Simulator(arm, viewer=True)
