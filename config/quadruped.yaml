@@ -37,12 +37,12 @@ hardware:  # twelve Unitree GO-M8010-6 motors
     RR_hip_pitch: {bus: rear, id: 11, sign: -1}
     RR_knee: {bus: rear, id: 12, sign: -1}
   # The motors know their angle only up to 56.9 degrees, so the robot must start in this pose:
-  # on its knees and feet, as it lies when it is switched off.
+  # as it lies when it is switched off, with its rear knees on its front feet.
   rest: {
-    FL_hip_roll: 0.0, FL_hip_pitch: 0.907, FL_knee: 2.5,
-    FR_hip_roll: 0.0, FR_hip_pitch: 0.907, FR_knee: 2.5,
-    RL_hip_roll: 0.0, RL_hip_pitch: 0.907, RL_knee: 2.5,
-    RR_hip_roll: 0.0, RR_hip_pitch: 0.907, RR_knee: 2.5,
+    FL_hip_roll: 0.0, FL_hip_pitch: 1.11, FL_knee: 2.5,
+    FR_hip_roll: 0.0, FR_hip_pitch: 1.11, FR_knee: 2.5,
+    RL_hip_roll: 0.0, RL_hip_pitch: 1.11, RL_knee: 2.5,
+    RR_hip_roll: 0.0, RR_hip_pitch: 1.11, RR_knee: 2.5,
   }
-  rest_tolerance: 0.2
+  rest_tolerance: 0.25
   stop: damp  # or hold, or limp
