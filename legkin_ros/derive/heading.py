@@ -69,7 +69,7 @@ def _forward(robot: Robot, up: Array) -> Array:
     def most_along(index: int, direction: Array) -> bool:
         joints = [robot.joints[leg.joints[index]] for leg in robot.legs]
         along = [abs(poses[j.child][:3, :3] @ j.axis @ direction) > 0.9 for j in joints]
-        return 2 * sum(along) > len(along)  # one wrong axis must not turn the robot round
+        return bool(np.mean(along) > 0.5)  # one wrong axis must not turn the robot round
 
     forward = second if most_along(-1, first) and not most_along(0, up) else first
     # Geometry cannot tell head from tail, so here alone names have a say.

@@ -87,7 +87,9 @@ def parse_xml(source: bytes | str, where: Path | str) -> etree._Element:
         return root
     line, cause = (errors[0].line, errors[0].message.strip()) if errors else (1, "is not XML")
     mend = "mend the XML there"
-    if "ncoding" in cause:
+    if isinstance(source, bytes) and re.match(rb"(?i)<\?xml[^>]*utf-16", data):
+        cause, mend = "declares UTF-16 but is saved otherwise", 'declare encoding="UTF-8"'
+    elif "ncoding" in cause:
         mend = "save the file as UTF-8, or declare its encoding"
     elif "mismatch" in cause or "Premature end" in cause:
         mend = "close the tag that is left open"

@@ -57,8 +57,9 @@ def _read(path: Path, _modified: int) -> Array:
             data = data.removeprefix(codecs.BOM_UTF8)
         elif kind == "dae":
             data = _shapes_only(data)
-        options = {"process": False, "skip_materials": True, "ignore_broken": False}
-        scene = trimesh.load_scene(io.BytesIO(data), kind, **options)
+        scene = trimesh.load_scene(
+            io.BytesIO(data), kind, process=False, skip_materials=True, ignore_broken=False
+        )
         # COLLADA's unit applies and its up-axis does not, as in RViz.
         if kind == "dae" and scene.geometry:
             scene = scene.convert_units("meters")

@@ -1,7 +1,7 @@
 """A URDF or xacro file into links and joints, with every fault found on the way."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -141,21 +141,28 @@ def _link(
     part: str,
     problems: list[Problem],
 ) -> Link:
+    capsules = element.findall("*/geometry/capsule/../..")
+    for holder in capsules:
+        holder.find("geometry/capsule").tag = "cylinder"  # the parser knows no capsule
     parsed = urdf.Link.from_xml_string(etree.tostring(element, with_tail=False))
+
+    def shapes(tag: str, entries: list[Any]) -> Iterator[Shape]:
+        for entry, holder in zip(entries, element.findall(tag), strict=True):
+            geometry = _geometry(entry.geometry, find_mesh)
+            yield (shape := Shape(geometry, _pose(entry.origin), colors.get(holder)))
+            if isinstance(geometry, Cylinder) and holder in capsules:
+                for z in -geometry.length / 2, geometry.length / 2:
+                    end = frozen(shape.origin @ transform((0, 0, z)))
+                    yield Shape(Sphere(geometry.radius), end, shape.rgba)
+
     inertial = None
     if given := parsed.inertial:
         pose = _pose(given.origin)
         moments = np.array(given.inertia.to_matrix()) if given.inertia else np.zeros((3, 3))
         turn = pose[:3, :3]
         inertial = Inertial(given.mass, frozen(pose[:3, 3]), frozen(turn @ moments @ turn.T))
-    visuals = tuple(
-        Shape(_geometry(visual.geometry, find_mesh), _pose(visual.origin), colors.get(tag))
-        for visual, tag in zip(parsed.visuals, element.findall("visual"), strict=True)
-    )
-    collisions = tuple(
-        Shape(_geometry(collision.geometry, find_mesh), _pose(collision.origin))
-        for collision in parsed.collisions
-    )
+    visuals = tuple(shapes("visual", parsed.visuals))
+    collisions = tuple(shapes("collision", parsed.collisions))
     meshes = [s.geometry for s in visuals + collisions if isinstance(s.geometry, Mesh)]
     for name in dict.fromkeys(mesh.filename for mesh in meshes if mesh.path is None):
         mend = "mend the path, or add its package to ROS_PACKAGE_PATH"

@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from lxml import etree
+from scipy.spatial.transform import Rotation
 
 from legkin_ros.model.problems import Problem
+from legkin_ros.model.transforms import rpy_of
 
 MAX_MAGNITUDE = 1e30  # past it, products overflow
 
@@ -23,12 +25,13 @@ _ATTRIBUTES: dict[str, dict[str, tuple[int, str]]] = {
     "joint": {"name": (0, REQUIRED), "type": (0, REQUIRED)},
     "visual": _NAME,
     "collision": _NAME,
-    "origin": {"xyz": (3, "0 0 0"), "rpy": (3, "0 0 0")},
+    "origin": {"xyz": (3, "0 0 0"), "rpy": (3, OPTIONAL), "quat_xyzw": (4, OPTIONAL)},
     "mass": {"value": (1, REQUIRED)},
     "inertia": dict.fromkeys(("ixx", "ixy", "ixz", "iyy", "iyz", "izz"), (1, "0")),
     "box": {"size": (3, REQUIRED)},
     "sphere": {"radius": (1, REQUIRED)},
     "cylinder": {"radius": (1, REQUIRED), "length": (1, REQUIRED)},
+    "capsule": {"radius": (1, REQUIRED), "length": (1, REQUIRED)},
     "mesh": {"filename": (0, REQUIRED), "scale": (3, "1 1 1")},
     "parent": {"link": (0, REQUIRED)},
     "child": {"link": (0, REQUIRED)},
@@ -43,7 +46,7 @@ _CHILDREN = {
     "inertial": ("origin", "mass", "inertia"),
     "visual": ("origin", "geometry"),
     "collision": ("origin", "geometry"),
-    "geometry": ("box", "sphere", "cylinder", "mesh"),
+    "geometry": ("box", "sphere", "cylinder", "capsule", "mesh"),
 }
 _NEEDED = {
     "joint": ("parent", "child"),
@@ -59,7 +62,10 @@ _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 def vet(element: etree._Element, part: str, problems: list[Problem]) -> bool:
     """Prune and complete the element in place. False if too little is left to parse."""
     tag = element.tag
+    problems.extend(_written_as_sdf(element, part))
     usable = _vet_attributes(element, part, problems)
+    if tag == "origin":
+        _settle_rotation(element, part, problems)
     known = _CHILDREN.get(tag, ())
     given = {child.tag for child in element}
     seen = set()
@@ -84,7 +90,7 @@ def vet(element: etree._Element, part: str, problems: list[Problem]) -> bool:
         del element[1:]
         if not seen:
             message = f"<geometry>{at(element)} holds no shape that URDF has, and is left out"
-            mend = "use a box, sphere, cylinder or mesh"
+            mend = "use a box, sphere, cylinder, capsule or mesh"
             problems.append(Problem("bad-element", part, message, mend, fatal=False))
         usable &= len(element) == 1
     return usable
@@ -113,12 +119,45 @@ def misspelt(name: str, absent: list[str], element: etree._Element, part: str) -
             yield Problem("unknown-tag", part, message, f"did you mean {close!r}?", fatal=False)
 
 
+def _written_as_sdf(element: etree._Element, part: str) -> Iterator[Problem]:
+    """Numbers between the tags, where they would be passed over for the defaults."""
+    if element.tag == "joint" and element.find("origin") is None:
+        for pose in element.findall("pose"):
+            message = f"<pose>{at(pose)} is SDF"
+            yield Problem("bad-element", part, message, 'write <origin xyz="..." rpy="..."/>')
+    known = _ATTRIBUTES.get(element.tag, {})
+    bare = known and element.tag not in _CHILDREN and known.keys().isdisjoint(element.attrib)
+    if bare and re.search(r"\d", "".join(element.itertext())):
+        message = f"<{element.tag}>{at(element)} has its numbers between the tags"
+        mend = f'write them as attributes: <{element.tag} {next(iter(known))}="..."/>'
+        yield Problem("bad-element", part, message, mend)
+
+
+def _settle_rotation(origin: etree._Element, part: str, problems: list[Problem]) -> None:
+    """URDF 1.1 allows a quaternion in place of rpy, which is all that the parser knows."""
+    if text := origin.attrib.pop("quat_xyzw", None):
+        quaternion = [float(word) for word in text.split()]
+        if "rpy" in origin.attrib or math.hypot(*quaternion) < 1e-9:
+            message = f"<origin>{at(origin)} has quat_xyzw={text!r}"
+            mend = "give either rpy or a quaternion that is not zero"
+            problems.append(Problem("bad-number", part, message, mend))
+        else:
+            angles = rpy_of(Rotation.from_quat(quaternion).as_matrix())
+            origin.set("rpy", " ".join(map(repr, angles.tolist())))
+    origin.set("rpy", origin.get("rpy", "0 0 0"))
+
+
 def _vet_attributes(element: etree._Element, part: str, problems: list[Problem]) -> bool:
     known = _ATTRIBUTES.get(element.tag, {})
     given = dict(element.attrib)
     element.attrib.clear()
-    for name in given.keys() - known.keys():
-        problems.extend(misspelt(name, [k for k in known if k not in given], element, part))
+    for name in sorted(given.keys() - known.keys()):
+        slips = list(misspelt(name, [k for k in known if k not in given], element, part))
+        if not slips and element.tag in ("origin", "axis"):  # here it was meant to move something
+            message = f"{name!r}{at(element)} is not URDF, and is ignored"
+            mend = f"<{element.tag}> takes {', '.join(known)}"
+            slips = [Problem("unknown-tag", part, message, mend, fatal=False)]
+        problems += slips
     usable = True
     for name, (count, default) in known.items():
         value = given.get(name)
@@ -150,6 +189,8 @@ def _numbers(
         mend = "it needs a finite number" if count == 1 else f"it needs {count} finite numbers"
     if "," in text:
         mend += ", with a point for decimals and no commas"
+    elif not text.isascii():
+        mend += ", in plain ASCII digits and signs"
     message = f"<{element.tag}>{at(element)} has {name}={text[:80]!r}"
     problems.append(Problem("bad-number", part, message, mend))
     return None

@@ -37,6 +37,7 @@ def test_a_string_has_no_encoding_left_to_declare():
         (b"<a>\n<b>\n</a>", "line 3: .*b line 2.*left open"),
         ('<a>\n<b name="é"/></a>'.encode("cp1252"), "line 2.*UTF-8"),
         (b"<a>" * 300 + b"</a>" * 300, "limit"),
+        (b'<?xml version="1.0" encoding="utf-16"?><a/>', "declares UTF-16 but"),
         (b"<a/><a/>", "Extra content"),
         (b'<a x="1" x="2"/>', "redefined"),
     ],

@@ -6,7 +6,9 @@ import pytest
 import legkin_ros as lk
 from legkin_ros.derive.load import inspect
 from legkin_ros.kinematics.kernels.records import MAX_JOINTS
+from legkin_ros.model.parts import Cylinder, Sphere
 from legkin_ros.model.tree import MAX_DEPTH
+from support.cli import legkin
 from support.models import ARM, LIMIT, edited, extended, joint, place, write
 
 
@@ -52,6 +54,26 @@ def test_extensions_pass_in_silence(load, capfd, caplog):
 def test_a_misspelling_is_a_warning(load, caplog, old, new, hint):
     load(edited(ARM, (old, new)))
     assert f"did you mean {hint!r}" in caplog.text
+
+
+def test_no_attribute_of_an_origin_is_ignored_in_silence(load, caplog):
+    load(edited(ARM, ("<origin", '<origin euler="0 0 1"')))
+    assert "'euler' on line 15 is not URDF" in caplog.text
+
+
+def test_an_origin_as_a_quaternion(load):
+    robot = load(edited(ARM, ('xyz="0.3 0 0"', 'xyz="0.3 0 0" quat_xyzw="0 0.7071 0 0.7071"')))
+    assert place(robot, "tool", [0, 0]) == pytest.approx([0.3, 0, -0.1])
+
+
+def test_a_capsule_is_a_cylinder_and_two_balls(load):
+    capsule = """<collision><origin xyz="1 0 0" rpy="1.5707963268 0 0"/>
+        <geometry><capsule radius="0.1" length="0.6"/></geometry></collision>"""
+    robot = load(edited(ARM, ('<link name="base"/>', f'<link name="base">{capsule}</link>')))
+    shapes = robot.links["base"].collisions
+    assert [shape.geometry for shape in shapes] == [Cylinder(0.1, 0.6), Sphere(0.1), Sphere(0.1)]
+    centers = np.array([shape.origin[:3, 3] for shape in shapes])
+    assert centers == pytest.approx(np.array([[1, 0, 0], [1, 0.3, 0], [1, -0.3, 0]]), abs=1e-9)
 
 
 def test_limits(load):
@@ -113,6 +135,12 @@ FAULTS = [
     (('xyz="0.3 0 0"', 'xyz=""'), "bad-number", "finite"),
     (('value="0.5"', 'value="1_0"'), "bad-number", "link 'upper'"),
     ((LIMIT, LIMIT + '<dynamics damping="-1"/>'), "bad-number", "negative"),
+    (('xyz="0.3 0 0"', 'xyz="−0.3 0 0"'), "bad-number", "plain ASCII"),
+    (('xyz="0.3 0 0"', 'quat_xyzw="0 0 0 0"'), "bad-number", "not zero"),
+    (('xyz="0.3 0 0"', 'rpy="0 0 1" quat_xyzw="0 0 0 1"'), "bad-number", "either rpy or"),
+    (('<axis xyz="0 0 2"/>', "<axis><xyz>0 0 1</xyz></axis>"), "bad-element", "<axis xyz="),
+    (('<origin xyz="0.3 0 0"/>', "<origin>0.3 0 0</origin>"), "bad-element", "between the tags"),
+    (('<origin xyz="0.3 0 0"/>', "<pose>0.3 0 0 0 0 0</pose>"), "bad-element", "is SDF"),
     (('xyz="0 0 2"', 'xyz="0 0 0"'), "zero-axis", "joint 'elbow'"),
     ((LIMIT, ""), "missing-limit", "joint 'shoulder': has no <limit>"),
     (('lower="-2"', 'lower="3"'), "bad-limit", "above upper"),
@@ -138,6 +166,8 @@ def test_each_fault_is_refused(tmp_path, change, code, message):
     assert inspect(path).problems[0].code == code
     with pytest.raises(lk.LegkinError, match=rf"arm\.urdf: .*{message}"):
         lk.load(path)
+    outcome = legkin("fk", path, "--q", "0,0")
+    assert (outcome.code, outcome.out, outcome.err.count("\n")) == (2, "", 1)
 
 
 @pytest.mark.parametrize("unclosed", [("</inertial>", ""), ('0.1"/>', '0.1">'), ("</joint>", "")])
