@@ -52,6 +52,8 @@ def _missing_masses(robot: Robot, twins: dict[str, list[Link]]) -> Iterator[Find
             yield Finding("error", "no-mass", name, f"moves, but has {lack}", mend)
         elif name in twins and all(_mass(twin) > 0 for twin in twins[name]):
             yield Finding("error", "no-mass", name, f"has {lack}, unlike the other legs'", mend)
+        elif link.inertial and link.collisions and body_of(robot, name) != robot.root:
+            yield Finding("warning", "no-mass", name, f"is solid and moves, but has {lack}", mend)
     body = [robot.links[name] for name in rigid_links(robot, robot.root)]
     if robot.floating and 0 <= sum(map(_mass, body)) <= 0.01 * max(robot.mass, 0):
         trunk = next(filter(_has_shape, body), body[0])

@@ -92,3 +92,9 @@ def test_an_impossible_inertia_that_changes_nothing_is_a_warning(tmp_path):
     model.set_inertia("imu_link", np.full((3, 3), 1e-6))  # as Unitree's own files have it
     model.set_inertia("FL_toe", np.zeros((3, 3)))  # a point mass
     assert model.found() == {("warning", "inertia-impossible", n) for n in ("imu_link", "FL_toe")}
+
+
+def test_a_weightless_hand_on_a_sound_wrist(tmp_path):
+    model = Model("panda", tmp_path)
+    model.link("panda_hand", "inertial/mass").set("value", "0")
+    assert model.found("no-mass") == {("warning", "no-mass", "panda_hand")}

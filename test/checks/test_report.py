@@ -56,6 +56,8 @@ def test_the_quadruped_passes_at_any_size(thigh, calf, foot, mass, tmp_path):
     assert report.findings == [] and statuses(report) == ["passed"] * 4
     positions, trips, standing, _ = (trial.figures for trial in report.acceptance)
     assert positions["max_mm"] < 1e-9 and trips["trips"] == 100_000
+    height = (thigh + calf) * 0.38 / 0.44 + foot
+    assert standing["home_height_m"] == pytest.approx(height)
     assert standing["contacts"] == 4 and standing["sag_m"] < 0.005
     assert standing["force_n"] == pytest.approx(mass * 9.81, rel=1e-3)
 

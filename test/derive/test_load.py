@@ -14,7 +14,7 @@ from legkin_ros.derive.load import inspect
 from legkin_ros.model.resources import bundled_robots
 from legkin_ros.motion.trajectory import Trajectory
 from legkin_ros.sim.simulator import Simulator
-from support.models import INERTIAL, PYBULLET_DATA, edited, extended, joint, place, walker, write
+from support.models import INERTIAL, PYBULLET_DATA, extended, joint, place, walker, write
 
 
 @pytest.mark.parametrize("name", bundled_robots())
@@ -35,25 +35,6 @@ def test_the_quadruped_follows_its_formula():
         x = 0.22 * math.sin(q2) + 0.22 * math.sin(q2 - q3)
         foot = [front * 0.1 + x, side * (0.08 + h * math.sin(q1)), -h * math.cos(q1)]
         assert place(robot, f"{corner}_foot", q) == pytest.approx(foot)
-
-
-@pytest.mark.parametrize(
-    ("thigh", "calf", "radius", "mass"), [(0.11, 0.13, 0.01, 3), (0.3, 0.26, 0.03, 20)]
-)
-def test_the_quadruped_stands_with_other_dimensions(tmp_path, thigh, calf, radius, mass):
-    text = edited(
-        bundled_robots()["quadruped"].read_text(encoding="utf-8"),
-        ("thigh_length: 0.22", f"thigh_length: {thigh}"),
-        ("calf_length: 0.22", f"calf_length: {calf}"),
-        ("foot_radius: 0.02", f"foot_radius: {radius}"),
-        ("mass: 12.0", f"mass: {mass}"),
-    )
-    robot = lk.load(write(tmp_path / "other.yaml", text))
-    with Simulator(robot) as sim:
-        sim.sleep_until(10)
-        height = (thigh + calf) * 0.38 / 0.44 + radius
-        assert sim.ground_truth().pose[2, 3] == pytest.approx(height, abs=0.005)
-        assert sim.mass == pytest.approx(mass)
 
 
 def test_the_pen_arms_links_have_the_inertia_of_capsules():
