@@ -49,7 +49,8 @@ bench: setup
 	$(IN_ENV) python -m benchmarks
 
 soak: setup
-	$(IN_ENV) legkin soak
+	mkdir -p out
+	$(IN_ENV) legkin soak walk --log out/soak_walk.log && legkin soak draw --log out/soak_draw.log
 
 clean:
 	rm -rf .venv .venv-peers build install log out

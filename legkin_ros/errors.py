@@ -17,7 +17,7 @@ class UnknownNameError(LegkinError):
 
     def __init__(self, kind: str, name: str, where: str, valid: Iterable[str]) -> None:
         self.name = name
-        self.valid = tuple(valid)
+        self.valid = tuple(dict.fromkeys(valid))
         close = get_close_matches(name[:200], self.valid, n=1, cutoff=0.5)
         if close:
             hint = f"did you mean {close[0]!r}?"

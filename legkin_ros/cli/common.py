@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from enum import StrEnum
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -80,3 +81,11 @@ def progress(description: str) -> Iterator[Callable[[float], None]]:
     with bar:
         task = bar.add_task(description, total=1.0)
         yield lambda fraction: bar.update(task, completed=fraction)
+
+
+def require_ros(command: str) -> None:
+    if not (find_spec("rclpy") and find_spec("legkin_ros.srv")):
+        raise LegkinError(
+            f"`legkin {command}` needs ROS and the built package; "
+            "source your workspace, or run `make setup` and `source env.sh` in the checkout"
+        )

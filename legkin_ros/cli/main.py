@@ -14,7 +14,7 @@ from legkin_ros.errors import JobError, LegkinError
 COMMANDS = (
     "fk", "ik", "workspace", "move", "draw", "walk",
     "check", "init", "export",
-    "scan", "calibrate", "home", "emulate", "up",
+    "scan", "calibrate", "home", "emulate", "up", "soak",
 )  # fmt: skip
 
 

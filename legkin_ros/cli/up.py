@@ -1,12 +1,11 @@
 """`legkin up`"""
 
 from contextlib import suppress
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
-from legkin_ros.cli.common import BaseOption, Engine, EngineOption, RobotArgument
+from legkin_ros.cli.common import BaseOption, Engine, EngineOption, RobotArgument, require_ros
 from legkin_ros.errors import LegkinError
 
 
@@ -42,11 +41,3 @@ def up(
         nodes = started(SimOptions.parse(given), sim_processes)
     with suppress(KeyboardInterrupt), nodes as processes:
         processes.watch()
-
-
-def require_ros(command: str) -> None:
-    if not (find_spec("rclpy") and find_spec("legkin_ros.srv")):
-        raise LegkinError(
-            f"`legkin {command}` needs ROS and the built package; "
-            "source your workspace, or run `make setup` and `source env.sh` in the checkout"
-        )

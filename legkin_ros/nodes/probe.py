@@ -62,9 +62,11 @@ class Probe:
         self.until(future.done, what)
         return future.result()
 
-    def listen(self, kind: type, topic: str, qos: QoSProfile | int = 1000) -> deque[Any]:
-        """The topic's messages from now on, once it has a publisher; the last 100,000 of them."""
-        messages: deque[Any] = deque(maxlen=100_000)
+    def listen(
+        self, kind: type, topic: str, qos: QoSProfile | int = 1000, keep: int = 100_000
+    ) -> deque[Any]:
+        """The topic's messages from now on, once it has a publisher; the last `keep` of them."""
+        messages: deque[Any] = deque(maxlen=keep)
         subscription = self.node.create_subscription(kind, topic, lambda m: messages.append(m), qos)
         self.until(subscription.get_publisher_count, f"a publisher of {topic}")
         return messages
@@ -78,11 +80,15 @@ class Probe:
         self._made["topic", topic].publish(message)
 
     def call(self, kind: Any, name: str, **request: Any) -> Any:
+        return self.result(self.ask(kind, name, **request), f"an answer from {name}")
+
+    def ask(self, kind: Any, name: str, **request: Any) -> Future:
+        """Send a request, and do not wait for the answer."""
         if ("service", name) not in self._made:
             self._made["service", name] = self.node.create_client(kind, name)
         client = self._made["service", name]
         self.until(client.service_is_ready, f"the service {name}")
-        return self.result(client.call_async(kind.Request(**request)), f"an answer from {name}")
+        return client.call_async(kind.Request(**request))
 
     def send_goal(
         self, kind: Any, name: str, feedback: Callable[[Any], None] | None = None, **goal: Any

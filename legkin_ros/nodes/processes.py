@@ -70,6 +70,12 @@ class Processes:
         process.kill()
         process.wait()
 
+    def check(self) -> None:
+        """Raises a JobError if a node has ended by itself."""
+        for name, process in self.running.items():
+            if process.poll() is not None:
+                raise JobError(f"the {name} node ended with status {process.returncode}")
+
     def usage(self, name: str) -> Usage:
         # Fields 14, 15 and 24 of proc(5), counted from after the name, which is field 2.
         fields = Path(f"/proc/{self.running[name].pid}/stat").read_text().rpartition(")")[2].split()

@@ -24,10 +24,6 @@ class System:
     def wait_for_log(self, text, count=1):
         self.probe.until(lambda: self.log.count(text) >= count, f"{text!r} in the log")
 
-    def check(self):
-        for name, process in self.processes.running.items():
-            assert process.poll() is None, f"the {name} node ended with {process.returncode}"
-
 
 @contextmanager
 def launched(options, wiring, only=None):
@@ -46,7 +42,7 @@ def launched(options, wiring, only=None):
         started(options, chosen, probe.env, log) as processes,
     ):
         system = System(probe, processes, Path(log.name))
-        probe.check = system.check
+        probe.check = processes.check
         try:
             system.wait_for_log("]: ready\n", len(processes.running))
             yield system

@@ -1,0 +1,1 @@
+"""A bad day for the simulated system, in a ROS domain of its own."""

@@ -1,0 +1,72 @@
+"""Malformed messages and requests, of every kind that the nodes take."""
+
+from collections.abc import Callable
+from functools import partial
+from math import inf, nan
+
+from builtin_interfaces.msg import Duration
+from geometry_msgs.msg import Point, PointStamped, Pose, Quaternion, Twist, Vector3
+from sensor_msgs.msg import Imu, JointState
+from std_msgs.msg import Header
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+from legkin_ros.action import Draw
+from legkin_ros.model.robot import Robot
+from legkin_ros.msg import Target, Targets
+from legkin_ros.nodes.probe import Probe
+from legkin_ros.srv import Move, SolveFk, SolveIk
+
+
+def garbage(probe: Probe, robot: Robot) -> list[Callable[[], object]]:
+    """Each sends one. None of them may move the robot or disturb what it is doing."""
+    joint, tip = robot.joint_names[0], robot.tips[0]
+
+    def trajectory(names: list[str], *positions: list[float]) -> JointTrajectory:
+        time = Duration(sec=1)
+        points = [JointTrajectoryPoint(positions=row, time_from_start=time) for row in positions]
+        return JointTrajectory(joint_names=names, points=points)
+
+    targets = [
+        [],
+        [Target(tip="no such tip")],
+        [Target(tip=tip, position=Point(x=nan))],
+        [Target(tip=tip, position=Point(x=1e300))],
+        [Target(tip=tip, orientation=[Quaternion(w=0.0)])],
+        [Target(tip=tip), Target(tip=tip, position=Point(z=9.0))],
+    ]
+    states = [
+        JointState(name=[joint]),
+        JointState(name=["someone else's"], position=[inf]),
+        JointState(name=list(robot.joint_names), position=[nan] * len(robot.joint_names)),
+    ]
+    topics = {
+        "joint_trajectory": [
+            trajectory([]),
+            trajectory([joint], []),
+            trajectory([joint], [nan]),
+            trajectory([joint], [1e6]),
+            trajectory([joint], [0.0], [0.0]),
+            trajectory([joint, joint], [0.0, 0.0]),
+            trajectory(["no such joint"], [0.0]),
+        ],
+        "targets": [Targets(targets=some) for some in targets],
+        "clicked_point": [
+            PointStamped(header=Header(frame_id="nowhere")),
+            PointStamped(header=Header(frame_id=robot.root), point=Point(y=nan)),
+        ],
+        "joint_states": states,
+    }
+    if robot.floating:
+        topics["cmd_vel"] = [Twist(linear=Vector3(x=nan)), Twist(angular=Vector3(z=inf))]
+        topics["body_pose"] = [Pose(position=Point(z=nan)), Pose(orientation=Quaternion(w=0.0))]
+        topics["imu"] = [Imu(angular_velocity=Vector3(x=nan))]
+    senders: list[Callable[[], object]] = [
+        *(partial(probe.publish, name, one) for name, many in topics.items() for one in many),
+        *(partial(probe.ask, SolveIk, "solve_ik", targets=some) for some in targets),
+        *(partial(probe.ask, Move, "move", targets=some) for some in targets),
+        *(partial(probe.ask, SolveFk, "solve_fk", joints=state) for state in states),
+    ]
+    if robot.profile.paper:
+        goals = [{}, {"svg": "<svg"}, {"shape": "blob"}, {"text": "a", "speed": nan}]
+        senders += [partial(probe.send_goal, Draw, "draw", **goal) for goal in goals]
+    return senders
