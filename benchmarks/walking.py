@@ -113,13 +113,14 @@ def step_cost() -> Row:
     walker, costs = Walker(load("a1")), []
     with Simulator(walker.legs.robot) as simulator:
         rig = WalkRig(walker, simulator)
+        rig.run(0.5)
         rig.run(2.0, Twist(1.0))
         for _ in range(500):
             state, imu, command = simulator.read(), simulator.imu(), rig.controller.command
             start = time.perf_counter()
             walker.drive(state.time, Twist(1.0))
             walker.sense_imu(imu)
-            walker.sense_joints(state.time, state.position)
+            walker.sense_joints(state.time, state.position[walker.legs.indices])
             trajectory = walker.step(state.time, command)
             costs.append(time.perf_counter() - start)
             assert trajectory is not None

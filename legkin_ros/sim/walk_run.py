@@ -12,7 +12,7 @@ from legkin_ros.errors import LegkinError
 from legkin_ros.model.transforms import Array, rpy_of
 from legkin_ros.motion.trajectory import Trajectory
 from legkin_ros.sim.simulator import Simulator
-from legkin_ros.walking.gait import Twist
+from legkin_ros.walking.gait import Gait, Twist
 from legkin_ros.walking.walker import PERIOD, Walker
 
 MAX_SECONDS = 3600.0
@@ -37,7 +37,7 @@ class WalkRig:
     def sense(self) -> None:
         self.walker.sense_imu(replace(self.simulator.imu(), time=self.now()))
         if state := self.controller.state:
-            self.walker.sense_joints(state.time, state.position)
+            self.walker.sense_joints(state.time, state.position[self.walker.legs.indices])
 
     def act(self) -> None:
         """Step the walker, and let one period pass."""
@@ -172,18 +172,12 @@ def record_walk(
             break
         rig.act()
 
-    truth, believed = np.array(poses), np.array(odometry)
-    truth[:, 5], believed[:, 2] = np.unwrap(truth[:, 5]), np.unwrap(believed[:, 2])
-    turned = truth[0, 5] - believed[0, 2]
-    path = (believed[:, 0] + 1j * believed[:, 1] - complex(*believed[0, :2])) * np.exp(1j * turned)
-    believed = np.column_stack(
-        [path.real + truth[0, 0], path.imag + truth[0, 1], believed[:, 2] + turned]
-    )
+    truth, believed = align(np.array(poses), np.array(odometry))
     limited = walker.gait.limit(twist)
     return Walk(
         asked=twist,
         limited=limited,
-        settling=walker.gait.ramp_time(Twist(), limited) + 1.0,
+        settling=settling_time(walker.gait, limited),
         fell=bool(walker.fallen),
         times=np.array(times),
         poses=truth,
@@ -191,3 +185,16 @@ def record_walk(
         footfalls=np.array(footfalls),
         joints=np.array(joints),
     )
+
+
+def settling_time(gait: Gait, twist: Twist) -> float:
+    return gait.ramp_time(Twist(), twist) + 1.0
+
+
+def align(poses: Array, odometry: Array) -> tuple[Array, Array]:
+    """A Walk's `poses` and `odometry`, from rows whose yaw wraps and whose starts differ."""
+    poses = np.column_stack([poses[:, :5], np.unwrap(poses[:, 5])])
+    turned = poses[0, 5] - odometry[0, 2]
+    path = odometry[:, 0] + 1j * odometry[:, 1]
+    path = (path - path[0]) * np.exp(1j * turned) + complex(*poses[0, :2])
+    return poses, np.column_stack([path.real, path.imag, np.unwrap(odometry[:, 2]) + turned])

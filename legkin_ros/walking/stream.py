@@ -11,6 +11,7 @@ from legkin_ros.motion.trajectory import Trajectory
 # The first point is far enough ahead to arrive two periods late. The second is only reached
 # when several trajectories in a row go missing.
 TIMES = frozen([0.04, 0.09])
+HALT_TIME = 0.25  # s by which a trot that gets no further trajectory has all its feet down
 _SPEED = 0.9  # of a joint's limit
 _DAMPING = 1e-8 * np.eye(3)  # keeps joint speeds finite at a straight knee
 
@@ -30,8 +31,11 @@ class Stream:
         self._lower, self._upper = robot.lower[legs.indices], robot.upper[legs.indices]
         self._top_speed = _SPEED * robot.max_speed[legs.indices]
 
-    def follow(self, motion: FootMotion, forces: Array) -> Trajectory:
-        """The next piece of a motion, while the floor pushes on the feet with `forces`."""
+    def follow(self, motion: FootMotion, forces: Array, halt: Array | None = None) -> Trajectory:
+        """The next piece of a motion, while the floor pushes on the feet with `forces`.
+
+        `halt` is where the feet come to rest if this piece turns out to be the last.
+        """
         legs = self._legs
         (near, near_speed), (far, far_speed) = (motion.feet(time) for time in TIMES.tolist())
         self._q = legs.ik(near, self._q)[0]
@@ -39,25 +43,31 @@ class Stream:
         jacobians = np.array([legs.jacobians(row) for row in q])
         transposed = jacobians.swapaxes(2, 3)
         speeds = np.array([near_speed, far_speed])[..., None]
-        velocities = np.linalg.solve(transposed @ jacobians + _DAMPING, transposed @ speeds)
-        efforts = -transposed @ forces[..., None]
-        return self.joints(q, velocities[..., 0].astype(float), efforts[..., 0])
+        velocities = np.linalg.solve(transposed @ jacobians + _DAMPING, transposed @ speeds)[..., 0]
+        efforts = (-transposed @ forces[..., None])[..., 0]
+        if halt is None:
+            return self.joints(TIMES, q, velocities, efforts)
+        still = np.zeros((1, 4, 3))
+        return self.joints(
+            np.append(TIMES, HALT_TIME),
+            np.concatenate([q, legs.ik(halt, self._q)[0][None]]),
+            np.concatenate([velocities, still]),
+            np.concatenate([efforts, still]),
+        )
 
-    def joints(self, q: Array, velocities: Array, efforts: Array) -> Trajectory:
-        """A trajectory from (2, 4, 3) arrays at `TIMES`."""
-        span = TIMES[1] - TIMES[0]
-        reach = self._top_speed * span * 2 / 3
-        q[1] = np.minimum(np.maximum(q[1], q[0] - reach), q[0] + reach)
+    def joints(self, times: Array, q: Array, velocities: Array, efforts: Array) -> Trajectory:
+        """A trajectory from arrays with a (4, 3) block for each time."""
+        spans = np.diff(times)
+        for i, span in enumerate(spans.tolist()):
+            reach = self._top_speed * span * 2 / 3
+            q[i + 1] = np.minimum(np.maximum(q[i + 1], q[i] - reach), q[i] + reach)
         q = np.minimum(np.maximum(q, self._lower), self._upper)
         # A cubic stays between its Bézier points, which lie a third of the span along each
         # end's velocity. Near a limit that is what bounds the speed.
-        room = np.minimum(q - self._lower, self._upper - q) * 3 / span
-        top = np.minimum(room, self._top_speed)
-        velocities = np.minimum(np.maximum(velocities, -top), top)
-        return Trajectory(
-            self._legs.joint_names,
-            TIMES,
-            q.reshape(2, 12),
-            velocities.reshape(2, 12),
-            efforts=efforts.reshape(2, 12),
-        )
+        after, before = np.append(spans, spans[-1])[:, None, None], spans[0]
+        up, down = 3 * (self._upper - q), 3 * (q - self._lower)
+        most = np.minimum(np.minimum(up / after, down / before), self._top_speed)
+        least = np.minimum(np.minimum(down / after, up / before), self._top_speed)
+        velocities = np.minimum(np.maximum(velocities, -least), most)
+        q, velocities, efforts = (values.reshape(-1, 12) for values in (q, velocities, efforts))
+        return Trajectory(self._legs.joint_names, times, q, velocities, efforts=efforts)

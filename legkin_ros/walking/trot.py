@@ -15,16 +15,19 @@ from legkin_ros.model.transforms import GRAVITY, Array
 from legkin_ros.walking.estimator import Estimate
 from legkin_ros.walking.gait import STILL, Gait, Twist
 from legkin_ros.walking.rotations import heading
+from legkin_ros.walking.stream import HALT_TIME, TIMES
 
 _PHASES = (0.0, 0.5, 0.5, 0.0)  # diagonal pairs
 
 _PUSH = 0.4  # how much of the velocity error the standing feet work against
 _FOLLOW_TIME = 0.08  # s in which a standing foot's goal gives way to where the foot is
 _CATCH = 0.5  # a foot lands further out by this much of the velocity error · √(height / g)
-_TRIM_RATE = 1.0  # 1/s at which a lasting velocity error is trimmed away
+_TRIM_RATE = 2.5  # 1/s at which a lasting velocity error is trimmed away
 _TILT_GAIN = 2.0  # torque per rad, over weight · height
 _MAX_YAW_ERROR = 0.1  # rad
 _LATE = 0.1  # of a stance, by which a foot may land late
+_HALT_CROUCH = 0.4  # of the height, at most
+_HALT_REACH = 0.05  # s of travel by which the last step is longer
 
 
 @dataclass(slots=True)
@@ -84,7 +87,7 @@ class Trot:
             error = _at_most(self._command - velocity, 0.1 * self._pace)
             self._trim = _at_most(self._trim + error * _TRIM_RATE * dt, 0.5 * self._pace)
         else:
-            self._trim *= 1 - (3 if wanted == STILL else 1) * _TRIM_RATE * dt
+            self._trim *= 1 - (3 if wanted == STILL else 1) * dt
         goal = self._command + self._trim
         self._velocity = velocity + _PUSH * (goal - velocity)
         for foot, home in zip(self._feet, self._gait.stance[:, 2].tolist(), strict=True):
@@ -99,6 +102,25 @@ class Trot:
         """The feet's positions and velocities in the body frame, `ahead` seconds from now."""
         rows = np.array([self._sample(foot, ahead) for foot in self._feet])
         return rows[:, :3], rows[:, 3:]
+
+    def halt(self) -> Array:
+        """Where to put the feet if the trot cannot go on.
+
+        Frozen in mid-stride a robot topples, so it ends its step long and wide, and crouches by
+        as much as its speed calls for.
+        """
+        last = float(TIMES[-1])
+        crouch = min(1.5 * abs(self._velocity) / self._pace, _HALT_CROUCH) * self._gait.height
+        rows = []
+        for foot in self._feet:
+            if 0 < last - foot.lift_off < self._swing:
+                wide = 1j * math.copysign(crouch / 2, foot.home.imag)
+                point = foot.landing + self._velocity * _HALT_REACH + wide
+            else:
+                braking = self._velocity * (HALT_TIME - last) / 4
+                point = complex(*self._sample(foot, last)[:2]) - braking
+            rows.append((point.real, point.imag, foot.depth + crouch))
+        return np.array(rows)
 
     def loads(self, ahead: float) -> Array:
         """1 for each foot that stands then, 0 for one that swings."""

@@ -13,26 +13,27 @@ from legkin_ros.motion.body_pose import BodyPose, lowest_standing_height, lying_
 from legkin_ros.motion.legs import Legs
 from legkin_ros.motion.trajectory import Trajectory
 from legkin_ros.walking import forces
-from legkin_ros.walking.estimator import Estimate, Estimator
+from legkin_ros.walking.estimator import Estimate
 from legkin_ros.walking.fold import Fold
 from legkin_ros.walking.gait import STILL, Twist, gait_for
 from legkin_ros.walking.rotations import UP
-from legkin_ros.walking.stream import Stream
+from legkin_ros.walking.senses import Senses
+from legkin_ros.walking.stream import HALT_TIME, TIMES, Stream
 from legkin_ros.walking.trot import Trot
 from legkin_ros.walking.wishes import Wishes
 
 log = logging.getLogger(__name__)
 
 PERIOD = 0.01  # s between steps
-STALE_TIME = 0.25  # s without a reading that ends a walk
-_UPRIGHT = math.cos(math.radians(50))
-_FRESH_TIME = 0.06  # s for which an estimate is fed back
 _LONGEST_STEP = 0.08  # s: after a longer stall the legs have stopped, so the gait waits too
+_STALL_TIME = 0.15  # s without a step, after which a trot is well into its halt
+_TIME_JUMP = 0.25  # s backwards that mean a simulator was started again
 _LOAD_TIME = 0.15  # s in which the weight is taken over from the servos' springs, or handed back
 _FORCE_LEAD = 0.015  # s by which the follower's ramp of effort trails a switch of feet
 _PUSHED = 0.15  # a speed over √(g·height) that a standing robot must step to catch
 _REPEAT_TIME = 2.0  # s that a trouble must have been gone to be reported anew
 _NEUTRAL = np.zeros(6)
+_FALLEN = "the robot has fallen"
 
 
 class Walker:
@@ -48,13 +49,13 @@ class Walker:
         self._restart()
 
     def _restart(self) -> None:
-        self._estimator = Estimator(self.legs)
+        self._senses = Senses(self.legs)
         self._wishes = Wishes()
         self._stream = Stream(self.legs, self.legs.home)
         self._motion: Trot | BodyPose | Fold | None = None
         self._now = -math.inf
         self._load = 0.0
-        self._hindrance = "it has only just started"
+        self._halting_until = -math.inf
         self._said: dict[str, float] = {}
 
     @property
@@ -67,24 +68,23 @@ class Walker:
 
     @property
     def estimate(self) -> Estimate | None:
-        return self._estimator.estimate
+        return self._senses.estimate
 
     @property
     def fallen(self) -> bool:
-        return self.estimate is not None and self.estimate.rotation[2, 2] < _UPRIGHT
+        return self._senses.fallen
 
-    def sense_imu(self, imu: Imu) -> None:
-        """Readings that are not finite or not new are left out, so that they count as silence."""
-        sane = np.abs(imu.gyro).max() < 100 and np.abs(imu.accel).max() < 10_000
-        if sane and self._is_new(imu.time, self._estimator.imu_time):
-            self._estimator.add_imu(imu)
+    @property
+    def sensor_fault(self) -> str:
+        return self._senses.fault
 
-    def sense_joints(self, time: float, position: Array) -> None:
-        """`position` follows `robot.joint_names`."""
-        q = position[self.legs.indices]
-        if np.abs(q).max() < 1e6 and self._is_new(time, self._estimator.joints_time):
-            trust = self.trot.trust(time - self._now) if self.trot else None
-            self._estimator.add_joints(time, q, trust)
+    def sense_imu(self, imu: Imu, link: str = "") -> None:
+        """Take a reading along the axes of `link`. Raises LegkinError unless it is on the trunk."""
+        self._senses.add_imu(imu, link)
+
+    def sense_joints(self, time: float, q: Array) -> None:
+        """`q` has a row for each leg."""
+        self._senses.add_joints(time, q, self.trot.trust(time - self._now) if self.trot else None)
 
     def drive(self, now: float, twist: Twist) -> None:
         """Trot at this velocity, or the nearest that the legs allow, for the next half second."""
@@ -123,16 +123,17 @@ class Walker:
         `command` is the follower's present command or, if the legs are not to be had, why not.
         """
         dt = self._tick(now)
-        blind = self._sensor_fault()
+        blind = self.sensor_fault
         if self.fallen and not blind:
-            self.abort(now, "the robot has fallen")
+            self.abort(now, _FALLEN)
             return None
         if isinstance(command, str):
             self._hinder(command)
             self._motion = self._wishes.fold = None
         else:
             self._hinder(blind)
-            if not self.active and not blind and self._wishes.any(now):
+            ready = not (self.active or blind or now < self._halting_until)
+            if ready and self._wishes.any(now):
                 self._take_over(command[self.legs.indices])
         if not self.active:
             self._wishes.expire(now)
@@ -147,20 +148,32 @@ class Walker:
         q, velocities = self._motion.advance(dt)
         if self._motion.finished or blind:
             self._motion = None
-        return self._stream.joints(q, velocities, np.zeros_like(q))
+        return self._stream.joints(TIMES, q, velocities, np.zeros_like(q))
+
+    def footwork(self) -> tuple[Array, list[Array]]:
+        """In `odom`: the feet that stand, and the curve of each that swings. Empty while idle."""
+        estimate, trot = self.estimate, self.trot
+        if estimate is None or not self.active:
+            return np.empty((0, 3)), []
+        feet = estimate.position + estimate.feet
+        if trot is None:
+            return feet, []
+        paths = [estimate.position + path @ estimate.rotation.T for path in trot.swing_paths(12)]
+        return feet[trot.loads(0.0) > 0], paths
 
     def _tick(self, now: float) -> float:
-        if now < self._now - STALE_TIME:  # a simulator that was started again
+        if now < self._now - _TIME_JUMP:
             self._restart()
-        dt, self._now = min(now - self._now, _LONGEST_STEP), now
+        last, self._now = self._now, now
+        dt = min(now - last, _LONGEST_STEP)
+        self._senses.tick(now, dt)
+        if self.trot and now - last > _STALL_TIME:
+            self._say("the trot has halted: its steps were held up; is the computer too busy?")
+            # By then the halt is over, and the follower has said where it left the legs.
+            self._motion, self._halting_until = None, last + 2 * HALT_TIME
         return dt
 
-    def _is_new(self, time: float, last: float) -> bool:
-        """A stamp far from the clock is on another one, and would make all later ones look old."""
-        return time > last and abs(time - self._now) < 1.0
-
     def _hinder(self, reason: str) -> None:
-        self._hindrance = reason
         if reason and (self.active or self._wishes.any(self._now)):
             self._say(f"not walking: {reason}")
 
@@ -171,20 +184,9 @@ class Walker:
         self._said[message] = self._now
 
     def _ask_fold(self, goal: Array) -> None:
-        if self._hindrance:
-            raise JobError(f"cannot move: {self._hindrance}")
+        if self.sensor_fault or self.fallen:
+            raise JobError(self.sensor_fault or _FALLEN)
         self._wishes.fold, self._wishes.pose = goal, None
-
-    def _sensor_fault(self) -> str:
-        estimator = self._estimator
-        for topic, time in (("joint_states", estimator.joints_time), ("imu", estimator.imu_time)):
-            if self._now - time > STALE_TIME:
-                return f"{topic} is stale: nothing usable stamped in the last {STALE_TIME} s"
-        if not estimator.ready:
-            return "the imu has only just started"
-        if abs(estimator.gravity / GRAVITY - 1) > 0.3:
-            return f"the imu at rest should read {GRAVITY} m/s², upwards; check its units"
-        return ""
 
     def _take_over(self, q: Array) -> None:
         legs, wishes = self.legs, self._wishes
@@ -232,13 +234,11 @@ class Walker:
         return trajectory
 
     def _trot(self, trot: Trot, dt: float, twist: Twist) -> Trajectory:
-        estimate = self.estimate
-        if estimate and self._now - min(estimate.time, self._estimator.imu_time) > _FRESH_TIME:
-            estimate = None
-        trot.advance(self._now, dt, twist, estimate)
+        trot.advance(self._now, dt, twist, self._senses.fresh_estimate)
         self._load = min(self._load + dt / _LOAD_TIME, 1.0)
         feet, loads = trot.feet(_FORCE_LEAD)[0], trot.loads(_FORCE_LEAD)
-        trajectory = self._stream.follow(trot, self._forces(feet, loads, UP, trot.torque))
+        support = self._forces(feet, loads, UP, trot.torque)
+        trajectory = self._stream.follow(trot, support, trot.halt())
         if trot.finished:
             self._motion = BodyPose(self.legs, trot.feet(0.0)[0], self.gait.center_of_mass)
         return trajectory

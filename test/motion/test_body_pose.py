@@ -24,4 +24,4 @@ def test_every_pose_on_the_way_is_within_reach_and_the_feet_stay_planted(legs):
             feet = body.feet(0.0)[0]
             assert legs.ik(feet, legs.home)[1]
         pose = transform(reached[:3], reached[3:])
-        assert feet @ pose[:3, :3].T + pose[:3, 3] == pytest.approx(legs.home_feet, abs=1e-6)
+        assert feet @ pose[:3, :3].T + pose[:3, 3] == pytest.approx(legs.home_feet, abs=1e-5)

@@ -215,7 +215,7 @@ def test_numbers_that_are_not_finite_move_nothing():
         with pytest.raises(LegkinError, match="finite"):
             set_pose(rig, 0, 0, math.inf, 0, 0, 0)
         walker.sense_imu(Imu(now, np.full(3, math.nan), np.zeros(3)))
-        walker.sense_joints(now, np.full(12, math.nan))
+        walker.sense_joints(now, np.full((4, 3), math.nan))
         rig.run(0.1)
         assert not walker.active
         assert np.isfinite(walker.estimate.position).all()
@@ -224,7 +224,7 @@ def test_numbers_that_are_not_finite_move_nothing():
 def test_one_reading_stamped_on_another_clock_does_no_harm():
     with standing() as rig:
         rig.walker.sense_imu(replace(rig.simulator.imu(), time=1.8e9))
-        rig.walker.sense_joints(1.8e9, rig.controller.command)
+        rig.walker.sense_joints(1.8e9, rig.walker.legs.home)
         rig.run(1.0, Twist(0.3))
         assert speed(rig) == pytest.approx(0.3, abs=0.1)
 

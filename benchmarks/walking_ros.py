@@ -1,0 +1,107 @@
+"""`cmd_vel` over ROS in real time: through the sim node, and through the hardware node."""
+
+import sys
+import time
+from collections.abc import Callable, Sequence
+from tempfile import TemporaryFile
+
+import geometry_msgs.msg as geometry
+import numpy as np
+from nav_msgs.msg import Odometry
+from scipy.spatial.transform import Rotation
+from std_srvs.srv import SetBool, Trigger
+
+from benchmarks.report import Row, report
+from benchmarks.walking import SECONDS, judge, load
+from legkin_ros.errors import JobError
+from legkin_ros.motion.legs import Legs
+from legkin_ros.nodes.conversions import seconds, xyz
+from legkin_ros.nodes.probe import Probe, private_probe
+from legkin_ros.nodes.processes import started
+from legkin_ros.nodes.wiring import Options, SimOptions, sim_processes
+from legkin_ros.nodes.wiring_hardware import HardwareOptions, hardware_processes
+from legkin_ros.sim.walk_run import Walk, align, settling_time
+from legkin_ros.walking.gait import Twist, gait_for
+
+
+def twist_message(twist: Twist) -> geometry.Twist:
+    return geometry.Twist(
+        linear=geometry.Vector3(x=float(twist.forward), y=float(twist.sideways)),
+        angular=geometry.Vector3(z=float(twist.yaw_rate)),
+    )
+
+
+def rows(messages: Sequence[Odometry]) -> np.ndarray:
+    """t, x, y, z, roll, pitch and yaw, with yaw counting whole turns."""
+    poses = [message.pose.pose for message in messages]
+    turns = [(q.x, q.y, q.z, q.w) for q in (pose.orientation for pose in poses)]
+    angles = Rotation.from_quat(turns).as_euler("xyz")
+    times = [seconds(message.header.stamp) for message in messages]
+    places = [xyz(pose.position) for pose in poses]
+    return np.column_stack([times, places, angles[:, :2], np.unwrap(angles[:, 2])])
+
+
+def heard_walk(
+    robot: str, twist: Twist, truth: Sequence[Odometry], odom: Sequence[Odometry]
+) -> Walk:
+    """From the `ground_truth` and `odom` of a robot whose root link has x forward and z up."""
+    true, believed = rows(truth), rows(odom)
+    odometry = [np.interp(true[:, 0], believed[:, 0], believed[:, i]) for i in (1, 2, 6)]
+    poses, odometry = align(true[:, 1:], np.column_stack(odometry))
+    settling = settling_time(gait_for(Legs(load(robot))), twist)
+    fell = bool(np.abs(poses[:, 3:5]).max() > 1.0)
+    times, unheard = true[:, 0] - true[0, 0], np.empty(0)
+    return Walk(twist, twist, settling, fell, times, poses, odometry, unheard, unheard)
+
+
+def _insist(probe: Probe, kind: type, name: str, **request: bool) -> None:
+    """The nodes refuse until they have found each other."""
+    probe.until(lambda: probe.call(kind, name, **request).success or probe.spin(0.2), name, 30.0)
+
+
+def _drive(probe: Probe, options: Options, twist: Twist) -> tuple[Walk, float]:
+    truth, odom = probe.listen(Odometry, "ground_truth"), probe.listen(Odometry, "odom")
+    probe.until(lambda: truth and odom, "odometry")
+    _insist(probe, SetBool, "enable", data=True)
+    _insist(probe, Trigger, "stand_up")
+    probe.spin(6.0)
+    truth.clear()
+    odom.clear()
+    start = time.monotonic()
+    while time.monotonic() - start < SECONDS:
+        probe.publish("cmd_vel", twist_message(twist))
+        probe.spin(0.05)
+    elapsed = time.monotonic() - start
+    walk = heard_walk(options.robot, twist, truth, odom)
+    return walk, walk.times[-1] / elapsed
+
+
+def measure(what: str, options: Options, wiring: Callable, twist: Twist) -> Row:
+    """With every node that the launch file starts. Their log is shown after a miss."""
+    with TemporaryFile("a+") as log:
+        with private_probe() as probe, started(options, wiring, probe.env, log):
+            try:
+                walk, pace = _drive(probe, options, twist)
+                row = judge(what, walk)
+                measured = f"{row.measured}, {pace:.2f} of real time"
+                row = Row(what, measured, row.target, row.met and pace > 0.95)
+            except JobError as error:
+                row = Row(what, str(error), "a walk", False)
+        if not row.met:
+            log.seek(0)
+            print(log.read(), file=sys.stderr)
+    return row
+
+
+def main() -> int:
+    sim = SimOptions(robot="a1", state_publisher=False)
+    buses = HardwareOptions(robot="quadruped", emulate=True, state_publisher=False)
+    measured = [
+        measure("a1, sim node: forward 1", sim, sim_processes, Twist(1.0)),
+        measure("quadruped, hardware node: forward 0.3", buses, hardware_processes, Twist(0.3)),
+    ]
+    return report(f"Walking over ROS in real time, {SECONDS:.0f} s each (m/s)", measured)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
