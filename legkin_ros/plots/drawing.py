@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patches import Rectangle
+from numpy.typing import NDArray
 
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.drawing.ink import Ink
@@ -35,7 +36,7 @@ def _legend(axes: Axes) -> None:
     axes.figure.legend(handles, labels, loc="outside lower center", ncols=3, frameon=False)
 
 
-def _where(mask: Array, values: Array) -> Array:
+def _where(mask: NDArray[np.bool_], values: Array) -> Array:
     """The rows in millimetres, with a gap wherever the mask is false."""
     return np.where(mask[:, None], values * _MM, np.nan)
 

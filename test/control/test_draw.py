@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from legkin_ros.control.controller import Controller
-from legkin_ros.control.draw import run_drawing
+from legkin_ros.control.draw import Drawing, Pace, run_drawing
+from legkin_ros.errors import JobError
 from legkin_ros.motion.drawing.request import Request, plan_drawing
 from legkin_ros.sim.simulator import Simulator
 from support.drawing import SQUARE, bundled, distances, simulate
@@ -63,3 +64,36 @@ def test_an_interrupt_brakes_and_lifts_the_pen():
         pen = simulator.link_pose("pen")[:3, 3]
         assert simulator.now() < 6 and not controller.running
     assert pen[2] == pytest.approx(0.005, abs=1e-4) and distances([pen], [SQUARE])[0] < 1e-4
+
+
+def test_pieces_are_sent_two_seconds_early_and_never_late():
+    starts, plan = [], plan_drawing(bundled("plotter"), Request("square"))
+    drawing = Drawing(plan, 100.0, lambda _, start: starts.append(start))
+    drawing.feed(99.5)
+    drawing.feed(101.5)
+    with pytest.raises(JobError, match=r"fell 0\.5 s behind"):
+        drawing.feed(104.5)
+    assert starts == pytest.approx([100, 101, 102, 103])
+
+
+def test_a_lost_piece_is_noticed_before_the_next_one_starts():
+    robot = bundled("plotter")
+    plan = plan_drawing(robot, Request("square"))
+    with Simulator(robot) as simulator:
+        controller = Controller(robot, simulator, simulator.dynamics)
+        controller.enable()
+        drawing = Drawing(plan, 0, lambda points, at: at == 3 or controller.submit(points, "", at))
+        with pytest.raises(JobError, match="left the plan"):
+            for _ in range(250):
+                drawing.feed(simulator.now())
+                controller.run(0.02)
+                drawing.check(simulator.now(), controller.command)
+        assert 3 < simulator.now() < 3.3
+
+
+@pytest.mark.parametrize(("factor", "ahead"), [(0.5, 2), (1, 2), (3, 6), (100, 16), (0, 16)])
+def test_pieces_go_earlier_to_a_clock_that_races_or_is_stepped(factor, ahead):
+    pace = Pace()
+    for real_time in np.arange(50) * 0.02:
+        pace.observe(7 + factor * real_time, real_time)
+    assert pace.ahead == pytest.approx(ahead)

@@ -1,6 +1,8 @@
 """What the pen really did, beside what it should have done."""
 
+import math
 from array import array
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -37,24 +39,46 @@ class Ink:
 
 
 class InkRecorder:
-    """Takes readings cheaply, so that it can sit in a control loop."""
+    """Takes readings cheaply, so that it can sit in a control loop.
+
+    `count`, `duration` and the errors cover all that has been taken from it so far.
+    """
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._width = 1 + len(plan.arm.joint_names)
         self._values = array("d")
+        self._squares = 0.0
+        self.count, self.duration, self.max_error = 0, 0.0, 0.0
+
+    @property
+    def rms_error(self) -> float:
+        return math.sqrt(self._squares / max(self.count, 1))
 
     def add(self, time: float, q: Array) -> None:
         """A reading of all the robot's joints, at a time of the plan."""
+        self._add(time, q[self._plan.arm.indices])
+
+    def add_named(self, time: float, positions: Mapping[str, float]) -> None:
+        """As `add`. A reading that lacks one of the arm's joints is someone else's."""
+        q = [positions.get(name, math.nan) for name in self._plan.arm.joint_names]
+        if all(abs(value) < 1e6 for value in q):
+            self._add(time, q)
+
+    def _add(self, time: float, q: Iterable[float]) -> None:
         if self._plan.begin <= time <= self._plan.end:
             self._values.append(time)
-            self._values.extend(q[self._plan.arm.indices])
+            self._values.extend(q)
 
-    def ink(self, at_most: int | None = None) -> Ink:
-        """The readings so far, or `at_most` of them, evenly spread."""
-        plan, rows = self._plan, np.frombuffer(self._values).reshape(-1, self._width)
-        rows = rows[:: len(rows) // at_most + 1 if at_most else 1].copy()
+    def take(self) -> Ink:
+        """The readings since the last call, which are then forgotten."""
+        plan, values, self._values = self._plan, self._values, array("d")
+        rows = np.frombuffer(values).reshape(-1, 1 + len(plan.arm.joint_names))
         batches = np.split(rows[:, 1:], range(_BATCH, len(rows), _BATCH))
         pen = np.concatenate([plan.arm.pen_positions(batch) for batch in batches])
         times = rows[:, 0]
-        return Ink(times - plan.begin, pen, plan.goals(times), plan.inked(times))
+        ink = Ink(times - plan.begin, pen, plan.goals(times), plan.inked(times))
+        self.count += len(ink.errors)
+        self._squares += float(ink.errors @ ink.errors)
+        self.max_error = float(ink.errors.max(initial=self.max_error))
+        self.duration = float(ink.times.max(initial=self.duration))
+        return ink

@@ -3,10 +3,11 @@
 import logging
 
 import numpy as np
-from numba import njit
+from numba import types
 from numpy.typing import NDArray
 
 from legkin_ros.errors import LegkinError
+from legkin_ros.kinematics.kernels.jit import entry
 from legkin_ros.model.profile_paper import Paper
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.drawing.ordering import join, order
@@ -40,14 +41,20 @@ def lay_out(outline: Outline, paper: Paper, *, max_scale: float | None = np.inf)
         sizes = (*(high - low) * 1e3, *np.multiply(paper.size, 1e3))
         _log.warning("the drawing, %.0f × %.0f mm, runs off the paper, %.0f × %.0f mm", *sizes)
     placed = join([(stroke - middle) * scale + paper.center for stroke in strokes])
-    return order([stroke[_needed(stroke, TOLERANCE)] for stroke in placed])
+    return order([thin(stroke, TOLERANCE) for stroke in placed])
 
 
-@njit(cache=True)
-def _needed(points: Array, tolerance: float) -> NDArray[np.bool_]:
-    """Douglas-Peucker. Rounded coordinates make a dense line a zigzag, which would be slow."""
-    keep = np.zeros(len(points), np.bool_)
+def thin(stroke: Array, tolerance: float) -> Array:
+    """The stroke without the points that it can lose and stay within `tolerance`."""
+    keep = np.zeros(len(stroke), bool)
     keep[::_WINDOW] = keep[-1] = True
+    _mark_needed()(np.array(stroke, dtype=float, order="C"), keep, tolerance)
+    return stroke[keep]
+
+
+@entry((types.float64[:, ::1], types.boolean[::1], types.float64))
+def _mark_needed(points: Array, keep: NDArray[np.bool_], tolerance: float) -> None:
+    """Douglas-Peucker. Rounded coordinates make a dense line a zigzag, which would be slow."""
     first = 0
     while first < len(points) - 1:
         last = first + 1
@@ -65,4 +72,3 @@ def _needed(points: Array, tolerance: float) -> NDArray[np.bool_]:
             first = last
         else:
             keep[farthest] = True
-    return keep

@@ -105,7 +105,7 @@ class Plan:
         """The plan from one knot to another, and then the way to rest."""
         last = min(last, max(first + 1, math.ceil(self.total_time / KNOT_TIME)))
         joints, seconds = self._stopping(last * KNOT_TIME)
-        times = np.arange(first, last + math.ceil(seconds / KNOT_TIME) + 2) * KNOT_TIME
+        times: Array = KNOT_TIME * np.arange(first, last + math.ceil(seconds / KNOT_TIME) + 2.0)
         start, names = float(times[0]), self.arm.joint_names
         if self.plain:
             corners = self.timing.times[slice(*np.searchsorted(self.timing.times, times[[0, -1]]))]

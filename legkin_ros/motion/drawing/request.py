@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from legkin_ros.errors import LegkinError
-from legkin_ros.model.files import parse_xml, read_xml
+from legkin_ros.model.files import MAX_XML_BYTES, parse_xml, read_xml
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.drawing.arm import PenArm
@@ -39,6 +39,10 @@ class Request:
         if isinstance(self.svg, Path):
             return svg_outline(read_xml(self.svg), str(self.svg))
         if self.svg is not None:
+            if len(self.svg) > MAX_XML_BYTES:
+                raise LegkinError(f"the SVG is over the limit of {MAX_XML_BYTES / 1e6:g} MB")
+            if "<" not in self.svg:
+                raise LegkinError("the SVG must be the document itself, not the name of a file")
             return svg_outline(parse_xml(self.svg, "the SVG"), "the SVG")
         return shape_outline(str(self.shape))
 

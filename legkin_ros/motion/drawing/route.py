@@ -125,7 +125,8 @@ def find_route(arm: PenArm, strokes: list[Array], start: Array) -> Route:
     builder.set_pen(down=False)
     builder.pause(_DOT_TIME)
 
-    q, seconds, inked = map(np.concatenate, (builder.q, builder.seconds, builder.inked))
+    q, seconds = np.concatenate(builder.q), np.concatenate(builder.seconds)
+    inked = np.concatenate(builder.inked)
     joints = q[:, : len(arm.home)]
     points = arm.chain.fk(joints)[:, :3, 3].copy()
     lengths = np.linalg.norm(np.diff(points, axis=0), axis=1)

@@ -158,7 +158,7 @@ class _Reader:
         target = self._ids.get(link[1:]) if link.startswith("#") else None
         if target is None:
             return self._note("leaving out {}: it points to nothing in this file", element)
-        size = {name: values[name] for name in ("width", "height") if name in values}
+        size = {name: value for name, value in values.items() if name in ("width", "height")}
         key = (target, context, *size.items())
         if key not in self._used:
             self._used[key] = self.read(target, context, size)

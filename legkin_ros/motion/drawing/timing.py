@@ -8,6 +8,7 @@ time, or in the time between corners where they crowd into a curve.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.drawing.arm import PenArm
@@ -38,7 +39,7 @@ class Timing:
         times = np.concatenate([[0.0], np.cumsum((lengths + lost) / peak)])
         return Timing(lengths, first, peak, last, acceleration, times)
 
-    def locate(self, times: Array) -> tuple[Array, Array]:
+    def locate(self, times: Array) -> tuple[NDArray[np.intp], Array]:
         """For each time, the index of its step and the fraction of that step that is done."""
         times = np.clip(times, 0.0, self.times[-1])
         i = np.minimum(np.searchsorted(self.times, times, "right"), len(self.lengths)) - 1
