@@ -1,5 +1,6 @@
 """The servo buses: rate and jitter in real time, and the host's cost beside the maker's SDK."""
 
+import os
 import subprocess
 import sys
 import time
@@ -10,6 +11,9 @@ from tempfile import TemporaryDirectory
 
 import dynamixel_sdk as sdk
 import numpy as np
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import JointState
+from std_srvs.srv import Trigger
 
 import legkin_ros as lk
 from benchmarks.report import Row, report
@@ -18,9 +22,16 @@ from legkin_ros.control.plant import Command
 from legkin_ros.hardware.emulator.bench import Emulator
 from legkin_ros.hardware.emulator.lockstep import Lockstep
 from legkin_ros.hardware.exchange import converse
-from legkin_ros.hardware.layout import with_hardware, with_protocol
+from legkin_ros.hardware.layout import with_hardware, with_patience, with_protocol
 from legkin_ros.hardware.plant import HardwarePlant
+from legkin_ros.model.robot import Robot
 from legkin_ros.motion.trajectory import Trajectory
+from legkin_ros.msg import ControllerState
+from legkin_ros.nodes.conversions import seconds, trajectory_message
+from legkin_ros.nodes.probe import private_probe
+from legkin_ros.nodes.processes import started
+from legkin_ros.nodes.wiring import Process
+from legkin_ros.nodes.wiring_hardware import HardwareOptions, hardware_processes
 from legkin_ros.sim.dynamics import InverseDynamics
 
 SECONDS = 10.0
@@ -40,21 +51,61 @@ def emulated_quadruped() -> Iterator[list[str]]:
                 process.terminate()
 
 
-def swing_legs(rate: float) -> tuple[np.ndarray, float]:
-    """The periods of a whole control loop in real time, and its CPU time for one cycle."""
-    robot = with_hardware(lk.load("quadruped", base="fixed"), rate=rate, reply_timeout=0.5)
-    times = np.arange(1, 100 * SECONDS) / 100
-    swing = robot.home_q + 0.3 * np.sin(2 * np.pi * times)[:, None]
+def squats(robot: Robot) -> Trajectory:
+    times = np.arange(1, 20 * SECONDS + 1) / 20
+    bend = 0.2 * (1 - np.cos(2 * np.pi * times))
+    return Trajectory(robot.joint_names, times, robot.home_q + np.outer(bend, [0, 0.5, 1] * 4))
+
+
+def without_ros(rate: float) -> tuple[float, float]:
+    """The rate that a whole control loop reaches in real time, and its CPU time for one cycle."""
+    robot = with_patience(with_hardware(lk.load("quadruped", base="fixed"), rate=rate))
     with emulated_quadruped() as ports, HardwarePlant(robot, ports) as plant:
         controller = Controller(robot, plant, InverseDynamics(robot))
         controller.enable()
         controller.home()
         controller.run()
-        controller.submit(Trajectory(robot.joint_names, times, swing))
+        controller.submit(squats(robot))
         stamps: list[float] = []
-        started = time.thread_time()
+        began = time.thread_time()
         controller.run(observe=lambda state: stamps.append(state.time))
-        return np.diff(stamps), (time.thread_time() - started) / len(stamps)
+        return 1 / np.diff(stamps).mean(), (time.thread_time() - began) / len(stamps)
+
+
+def through_the_node() -> tuple[np.ndarray, float, float]:
+    """The hardware node's periods, its CPU time for one, and the height that the robot ends at."""
+
+    def wiring(options: HardwareOptions, folder: Path) -> list[Process]:
+        wanted = "hardware", "emulator"
+        return [each for each in hardware_processes(options, folder) if each.executable in wanted]
+
+    options = HardwareOptions(robot="quadruped", emulate=True, enable=True)
+    with private_probe() as probe, started(options, wiring, probe.env) as processes:
+        states = probe.listen(ControllerState, "controller_state")
+
+        def finish(tag: str) -> None:
+            probe.until(lambda: tag in states[-1].tags and not any(states[-1].running))
+
+        probe.until(lambda: states and states[-1].enabled)
+        probe.call(Trigger, "home")
+        finish("home")
+        joints = probe.listen(JointState, "joint_states")
+        probe.publish("joint_trajectory", trajectory_message(squats(options.load()), "squat", None))
+        probe.until(lambda: "squat" in states[-1].tags)
+        joints.clear()
+        before = cpu_seconds(processes.running["hardware"].pid)
+        finish("squat")
+        spent = cpu_seconds(processes.running["hardware"].pid) - before
+        periods = np.diff([seconds(message.header.stamp) for message in joints])
+        truth = probe.listen(Odometry, "ground_truth")
+        probe.until(lambda: truth)
+        return periods, spent / len(periods), truth[-1].pose.pose.position.z
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of all of a process's threads."""
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 class Metered(Emulator):
@@ -63,9 +114,9 @@ class Metered(Emulator):
     spent = 0.0
 
     def serve(self, timeout: float = 0.0) -> bool:
-        started = time.thread_time()
+        began = time.thread_time()
         served = super().serve(timeout)
-        self.spent += time.thread_time() - started
+        self.spent += time.thread_time() - began
         return served
 
 
@@ -124,15 +175,16 @@ def dynamixel_costs() -> tuple[float, ...]:
 
 
 def cost(emulator: Metered, cycle: Callable[[], None], count: int = 100) -> float:
-    emulator.spent, started = 0.0, time.thread_time()
+    emulator.spent, began = 0.0, time.thread_time()
     for _ in range(count):
         cycle()
-    return (time.thread_time() - started - emulator.spent) / count
+    return (time.thread_time() - began - emulator.spent) / count
 
 
 def main() -> int:
-    periods, host = swing_legs(250)
-    p99, fastest = 1e3 * np.percentile(periods, 99), 1 / swing_legs(500)[0].mean()
+    fastest, loop = without_ros(500)
+    periods, node, height = through_the_node()
+    p99 = 1e3 * np.percentile(periods, 99)
     ours, whole, theirs = dynamixel_costs()
     ratio = ours / theirs
     rows = [
@@ -142,10 +194,12 @@ def main() -> int:
             "250 or more",
             fastest >= 250,
         ),
-        Row("asked for 250 Hz", f"{1 / periods.mean():.1f} Hz"),
-        Row("  99th percentile period", f"{p99:.2f} ms", "under 8 ms", p99 < 8),
-        Row("  host's CPU time for a cycle, follower included", f"{1e3 * host:.2f} ms"),
+        Row("  host's CPU time for a cycle, follower included", f"{1e3 * loop:.2f} ms"),
         Row("  time on the wire, computed", f"{WIRE_MS:.2f} ms"),
+        Row("the same through the hardware node, at 250 Hz", f"{1 / periods.mean():.1f} Hz"),
+        Row("  99th percentile period", f"{p99:.2f} ms", "under 8 ms", p99 < 8),
+        Row("  the node's CPU time for a cycle, DDS included", f"{1e3 * node:.2f} ms"),
+        Row("  height after rising from rest", f"{height:.3f} m", "0.40", abs(height - 0.4) < 0.01),
         Row("12 Dynamixels, sync write and read, and one's health", f"{1e6 * ours:.0f} µs"),
         Row("  with the plant's limits and checks", f"{1e6 * whole:.0f} µs"),
         Row("  the maker's SDK", f"{1e6 * theirs:.0f} µs"),

@@ -8,8 +8,8 @@ log = logging.getLogger(__name__)
 _WINDOW = 1.0  # s
 
 _ADVICE = (
-    "write 1 to /sys/bus/usb-serial/devices/ttyUSB*/latency_timer, raise the baud rate, "
-    "set each Dynamixel's return delay to 0, or lower hardware.rate"
+    "unless the computer is overloaded, write 1 to /sys/bus/usb-serial/devices/*/latency_timer, "
+    "raise the baud rate, set each Dynamixel's return delay to 0, or lower hardware.rate"
 )
 
 

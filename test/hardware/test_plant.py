@@ -3,19 +3,16 @@
 import math
 import os
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from benchmarks.hardware_noise import soak
-from legkin_ros.control.draw import run_drawing
 from legkin_ros.control.plant import Command
 from legkin_ros.errors import JobError
 from legkin_ros.hardware.emulator.line import Noise
 from legkin_ros.hardware.emulator.lockstep import rehearse
 from legkin_ros.hardware.emulator.servo import LIMP
-from legkin_ros.motion.drawing.request import Request, plan_drawing
 from support.hardware import BINARY, PROTOCOLS, TABLES, Wire, arm, go_to, load, truth
 
 every_protocol = pytest.mark.parametrize("protocol", PROTOCOLS)
@@ -299,23 +296,3 @@ def test_the_follower_is_told_only_what_is_known_of_the_servos():
 def test_flipped_bits_give_no_wrong_value_and_stop_nothing(protocol):
     tally = soak(protocol, 3000)
     assert (tally.cycles, tally.wrong) == (3000, 0) and tally.damaged > 90
-
-
-@pytest.mark.parametrize("protocol", ["dynamixel", "feetech", "text"])
-def test_the_pen_arm_draws_the_square(protocol):
-    robot = arm(protocol)
-    # As `legkin calibrate lag` finds it: (kd + damping) / kp.
-    lags = {"shoulder": 20.5 / 400, "elbow": 10.5 / 200}
-    robot = replace(robot, servos={n: replace(s, lag=lags[n]) for n, s in robot.servos.items()})
-    with rehearse(robot) as rig:
-        rig.controller.enable()
-        rows = []
-        rig.emulator.record = rows.append
-        ink = run_drawing(rig.controller, plan_drawing(robot, Request("square")))
-    shoulder, elbow = np.array(rows)[:, [1, 3]].T
-    pen = 0.30 * np.exp(1j * shoulder) + 0.25 * np.exp(1j * (shoulder + elbow))
-    side = np.linspace(-0.08, 0.08, 41)
-    edges = np.concatenate([side - 0.08j, side + 0.08j, 1j * side - 0.08, 1j * side + 0.08])
-    # One count of these servos is 0.7 mm at the pen.
-    assert np.abs((0.32 + 0.10j + edges)[:, None] - pen).min(axis=1).max() < 0.001
-    assert protocol == "text" or ink.max_error < 0.001

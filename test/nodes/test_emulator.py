@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import Imu
-from std_srvs.srv import Trigger
 
 from legkin_ros.msg import ControllerState
 from legkin_ros.nodes.conversions import seconds, xyz
@@ -12,9 +11,7 @@ from legkin_ros.nodes.wiring_hardware import HardwareOptions, hardware_processes
 from support.ros import launched
 
 
-def test_home_stands_the_quadruped_up_from_the_floor_and_ctrl_c_ends_it_quietly(
-    tmp_path, monkeypatch
-):
+def test_the_quadruped_lies_enabled_on_the_floor_until_ctrl_c(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
     options = HardwareOptions(robot="quadruped", emulate=True, enable=True, namespace="dog")
     with launched(options, hardware_processes, only=["hardware", "emulator"]) as system:
@@ -22,15 +19,11 @@ def test_home_stands_the_quadruped_up_from_the_floor_and_ctrl_c_ends_it_quietly(
         states = probe.listen(ControllerState, "controller_state")
         truth, imu = probe.listen(Odometry, "ground_truth"), probe.listen(Imu, "imu")
         probe.until(lambda: truth and states and states[-1].enabled)
-        assert truth[-1].pose.pose.position.z < 0.16
-
-        assert probe.call(Trigger, "home").success
-        probe.until(lambda: "home" in states[-1].tags and not any(states[-1].running))
         truth.clear()
         imu.clear()
         probe.until(lambda: len(imu) >= 50 and len(truth) >= 50)  # half a simulated second
         assert states[-1].enabled
-        assert truth[-1].pose.pose.position.z == pytest.approx(0.40, abs=0.005)
+        assert truth[-1].pose.pose.position.z == pytest.approx(0.16, abs=0.01)
         accel = np.mean([xyz(message.linear_acceleration) for message in imu], axis=0)
         assert accel == pytest.approx([0, 0, 9.81], abs=0.3)
         stamps = [seconds(message.header.stamp) for message in imu]

@@ -20,7 +20,7 @@ from legkin_ros.nodes.conversions import seconds, trajectory_message
 from legkin_ros.nodes.hardware import HardwareNode
 from legkin_ros.nodes.probe import private_probe
 from legkin_ros.nodes.wiring_hardware import HardwareOptions, hardware_processes
-from support.hardware import PATIENT, Wire, arm, running_emulator, write_profile
+from support.hardware import PATIENT, Wire, arm, load, running_emulator, with_entry, write_profile
 from support.ros import launched
 
 
@@ -53,8 +53,8 @@ class Stepped:
 
 
 @contextmanager
-def stepped(robot, enable=False):
-    with private_probe("left") as probe, rehearse(robot) as rig:
+def stepped(robot, enable=False, emulated=None):
+    with private_probe("left") as probe, rehearse(robot, emulated=emulated) as rig:
         yield Stepped(probe, rig, enable)
 
 
@@ -112,6 +112,19 @@ def test_after_a_brown_out_joint_states_pause_until_rest_is_confirmed():
         assert len(robot.joints) <= 1  # read just before the cut
         assert probe.call(Trigger, "confirm_rest").success
         assert probe.call(SetBool, "enable", data=True).success
+
+
+@pytest.mark.parametrize("sign", [-1, 1], ids=["right table", "one sign wrong"])
+def test_home_stands_the_quadruped_up_from_rest_on_the_floor(sign):
+    machine = load("quadruped")
+    with stepped(with_entry(machine, "FR_knee", sign=sign), emulated=machine) as robot:
+        simulator = robot.rig.emulator.simulator
+        assert simulator.ground_truth().pose[2, 3] < 0.17
+        robot.probe.call(SetBool, "enable", data=True)
+        robot.probe.call(Trigger, "home")
+        robot.run(4.2)
+        stands = simulator.ground_truth().pose[2, 2:] == pytest.approx([1.0, 0.40], abs=0.005)
+        assert stands == (sign == -1)
 
 
 def test_the_process_starts_before_its_servos_and_stops_them_however_it_ends(tmp_path):

@@ -1,5 +1,6 @@
 """Runs an emulator against the wall clock, for a driver in another process."""
 
+import logging
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -8,9 +9,12 @@ from functools import partial
 
 from legkin_ros.hardware.emulator.bench import Emulator
 
+log = logging.getLogger(__name__)
+
 _BROWN_OUT = 0.5  # s
 _HANG_UP = 2.0  # s
-_MOST_BEHIND = 0.05  # s that the physics will race to make up after a stall
+# Time that is not made up makes the driver's motions faster than it means them.
+_MOST_BEHIND = 0.4  # s; less than a Dynamixel's usual watchdog, which catching up would trip
 
 
 @dataclass(frozen=True)
@@ -41,9 +45,13 @@ def steps(
     """Serve the buses. After each step of the physics, yield its `time.monotonic()` moment."""
     events = sorted((mishaps or Mishaps()).events(emulator), key=lambda event: event[0])
     period = emulator.simulator.period
-    due = time.monotonic()
+    due, warned = time.monotonic(), False
     while emulator.now() < seconds:
-        due = max(due + period, time.monotonic() - _MOST_BEHIND)
+        due += period
+        if due < (earliest := time.monotonic() - _MOST_BEHIND):
+            if not warned:
+                log.warning("the physics has fallen behind real time; is the computer overloaded?")
+            due, warned = earliest, True
         emulator.serve()
         while (left := due - time.monotonic()) > 0:
             emulator.serve(left)

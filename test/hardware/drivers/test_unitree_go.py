@@ -11,6 +11,7 @@ from legkin_ros.hardware.layout import with_hardware
 from legkin_ros.hardware.plant import HardwarePlant
 from legkin_ros.hardware.protocols import unitree_go as go
 from legkin_ros.model.parts import Servo
+from legkin_ros.sim.collision import CollisionChecker
 from support.hardware import Wire, arm, go_to, golden, load, truth, with_entry
 
 GEAR = 6.33
@@ -39,21 +40,31 @@ def test_joint_values_become_the_makers_rotor_counts():
     assert np.abs(np.subtract(sent, go.Command(**frame["fields"]))).max() <= 1
 
 
-def test_home_stands_the_quadruped_up_from_rest_and_stop_lays_it_down_again():
-    with rehearse(load("quadruped")) as rig:
+@pytest.mark.parametrize("engine", ["mujoco", "pybullet"])
+def test_home_stands_the_quadruped_up_from_rest_and_after_a_stop_it_is_at_rest_again(engine):
+    with rehearse(load("quadruped"), engine=engine) as rig:
 
         def height():
             return rig.emulator.simulator.ground_truth().pose[2, 3]
 
-        assert height() < 0.16
+        assert height() < 0.17
         rig.controller.enable()
         rig.controller.home()
         rig.controller.run()
         assert height() == pytest.approx(0.40, abs=0.005)
         rig.controller.stop()
-        rig.controller.run(4.0)
-        rest = [reading.channel.rest for reading in rig.plant.readings]
-        assert truth(rig) == pytest.approx(rest, abs=0.05)
+        rig.controller.run(5.5)
+        assert height() < 0.16
+        rig.plant.close()
+        ports, clock = [str(line.path) for line in rig.emulator.lines], rig.plant.clock
+        with HardwarePlant(load("quadruped"), ports, clock, wait=clock.wait) as restarted:
+            assert restarted.enable().position == pytest.approx(truth(rig), abs=1e-3)
+
+
+def test_the_quadrupeds_rest_pose_is_one_that_a_real_robot_can_take():
+    robot = load("quadruped")
+    rest = [robot.profile.hardware.rest[name] for name in robot.joint_names]
+    assert CollisionChecker(robot)(np.array(rest)) is None
 
 
 def test_all_three_torque_terms_together_stay_within_the_effort_limit():

@@ -10,7 +10,7 @@ from support.hardware import arm, go_to, load
 def test_a_hanging_robot_waits_in_its_rest_pose(tmp_path):
     with Emulator(load("quadruped", base="fixed"), [tmp_path / "a", tmp_path / "b"]) as emulator:
         Lockstep(emulator).sleep_until(0.5)
-        assert emulator.simulator.read().position == pytest.approx([0, 0.907, 2.5] * 4, abs=0.01)
+        assert emulator.simulator.read().position == pytest.approx([0, 1.11, 2.5] * 4, abs=0.01)
 
 
 @pytest.mark.parametrize("engine", ["mujoco", "pybullet"])
