@@ -2,6 +2,7 @@ import pytest
 import yaml
 from rclpy.qos import (
     DurabilityPolicy,
+    LivelinessPolicy,
     QoSCompatibility,
     QoSProfile,
     ReliabilityPolicy,
@@ -25,6 +26,7 @@ def qos(topic):
         depth=topic["Depth"],
         reliability=policy(ReliabilityPolicy, "Reliability Policy"),
         durability=policy(DurabilityPolicy, "Durability Policy"),
+        liveliness=LivelinessPolicy.AUTOMATIC,
     )
 
 
@@ -64,7 +66,7 @@ def test_our_topics_have_the_type_and_qos_that_rviz_is_set_to(tmp_path, robot, n
             assert qos_check_compatible(qos(clicks), end.qos_profile)[0] == QoSCompatibility.OK
         for end in ends(node.get_publishers_info_by_topic, "tf", nodes & {"walk"}):
             assert end.topic_type == "tf2_msgs/msg/TFMessage"
-            listener = QoSProfile(depth=100)
+            listener = QoSProfile(depth=100, liveliness=LivelinessPolicy.AUTOMATIC)
             assert qos_check_compatible(end.qos_profile, listener)[0] == QoSCompatibility.OK
         outside = [name for name, _ in node.get_topic_names_and_types() if "/left/" not in name]
         assert sorted(outside) == ["/parameter_events", "/rosout"]
