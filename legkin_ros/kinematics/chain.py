@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from legkin_ros.errors import LegkinError
+from legkin_ros.kinematics.arguments import FLAGS, FLOAT, as_floats, as_spatial, as_targets
+from legkin_ros.kinematics.frames import link_frames
 from legkin_ros.kinematics.kernels.forward import jacobians_kernel, poses_kernel
 from legkin_ros.kinematics.kernels.jit import Kernel
-from legkin_ros.kinematics.kernels.records import MAX_BRANCHES, MAX_JOINTS
+from legkin_ros.kinematics.kernels.records import MAX_BRANCHES, MAX_JOINTS, MAX_POSITION
 from legkin_ros.kinematics.kernels.solve import EVERY_BRANCH, PATH, POSES, ik_kernel
 from legkin_ros.kinematics.packing import drive, find_closed_form, pack, pack_closed_form
 from legkin_ros.kinematics.parallel import in_slices
@@ -20,12 +22,12 @@ from legkin_ros.model.transforms import Array, frozen
 CLOSED_FORM_TOLERANCE = 1e-9  # m and rad
 NUMERIC_TOLERANCE = 1e-6  # m
 NUMERIC_ANGLE_TOLERANCE = 1e-5  # rad
+FINEST_TOLERANCE = 1e-12  # below this, rounding would pass for a miss
 NEAR_SINGULAR = 0.02  # the least singular value of the Jacobian, as a fraction of the greatest
 
 _STATUSES = tuple(Status)
-_FLAGS: dict[tuple[int, ...], int] = {(3,): 0, (4, 4): POSES}
 _NO_REPORTS = np.empty(0)
-_FLOAT = np.dtype(float)
+_BAD_JOINTS = f"joint positions must be finite, and no larger than {MAX_POSITION:g}"
 
 
 class Chain:
@@ -49,10 +51,9 @@ class Chain:
         if not tip and len(robot.tips) != 1:
             tips = ", ".join(robot.tips) or "any link"
             raise LegkinError(f"{robot.name} has {len(robot.tips)} tips; name one: {tips}")
-        if not all(
-            0 < value < math.inf for value in {tolerance, angle_tolerance} if value is not None
-        ):
-            raise LegkinError("a tolerance must be a finite number above zero")
+        for value in (tolerance, angle_tolerance):
+            if value is not None and not FINEST_TOLERANCE <= value < math.inf:
+                raise LegkinError(f"a tolerance must be {FINEST_TOLERANCE:g} or more, not {value}")
         self.robot, self.tip, self.base = robot, tip or robot.tips[0], base or robot.root
         self._path = robot.path(self.tip, self.base)
         drivers = [drive(joint).joint for joint in self._path if joint.moves]
@@ -88,9 +89,9 @@ class Chain:
     def fk(self, q: ArrayLike) -> Array:
         """The tip's pose: (n,) gives (4, 4), and (N, n) gives (N, 4, 4)."""
         try:
-            joints = np.ascontiguousarray(q, _FLOAT)
-        except (TypeError, ValueError):
-            joints = _floats(q, "q")
+            joints = np.ascontiguousarray(q, FLOAT)
+        except (TypeError, ValueError, OverflowError):
+            joints = as_floats(q, "q")
         if joints.shape == self._shape:
             pose = np.empty((4, 4))
             if self._poses(self._model, joints, pose):
@@ -98,19 +99,11 @@ class Chain:
         return self._evaluate(self._poses, joints, (4, 4))
 
     def frames(self, q: ArrayLike) -> Array:
-        """The pose of each link in `link_names`, from the base to the tip: (links, 4, 4)."""
+        """The pose of each link in `link_names`, base first: (links, 4, 4) or (N, links, 4, 4)."""
         joints = self._joints(q, "q")
-        if joints.ndim == 2:
-            return np.array([self.frames(row) for row in joints])
-        if not np.isfinite(joints).all():
-            raise LegkinError("q must be finite")
-        values = dict(zip(self.joint_names, joints, strict=True))
-        poses = [np.eye(4)]
-        for joint in self._path:
-            mimic = drive(joint)
-            position = mimic.multiplier * values.get(mimic.joint, 0.0) + mimic.offset
-            poses.append(poses[-1] @ joint.pose(position))
-        return np.array(poses)
+        if not (abs(joints) <= MAX_POSITION).all():
+            raise LegkinError(_BAD_JOINTS)
+        return link_frames(self._path, self.joint_names, joints)
 
     def jacobian(self, q: ArrayLike) -> Array:
         """The tip's linear, then angular, velocity for unit joint speeds: (6, n) or (N, 6, n)."""
@@ -121,18 +114,19 @@ class Chain:
 
         The joints hold an outside load on the tip with the opposite efforts.
         """
-        wrench = _spatial(force, "force")
+        wrench = as_spatial(force, "force")
         rows = self.jacobian(q)[..., : wrench.shape[-1], :]
         return (wrench[..., None, :] @ rows)[..., 0, :]
 
     def manipulability(self, q: ArrayLike) -> float | Array:
         """Yoshikawa's measure: of the pose from six joints on, and of the position below that."""
         rows = self.jacobian(q)[..., : self._task_rows, :]
-        return np.linalg.svd(rows, compute_uv=False)[..., : self._rank(self._task_rows)].prod(-1)
+        rank = self._ranks[self._task_rows]
+        return np.linalg.svd(rows, compute_uv=False)[..., :rank].prod(-1) * (rank > 0)
 
     def near_singular(self, q: ArrayLike) -> bool | np.ndarray:
         """Whether the tip has nearly lost a direction that it can move in elsewhere."""
-        rank = self._rank(self._task_rows)
+        rank = self._ranks[self._task_rows]
         values = np.linalg.svd(self._scaled(q, self._task_rows), compute_uv=False)[..., :rank]
         near = (values <= NEAR_SINGULAR * values[..., :1]).any(axis=-1)
         return near if near.ndim else bool(near)
@@ -143,7 +137,7 @@ class Chain:
         Exact away from singularities. Near one it is damped: the speeds stay bounded, and the
         tip falls short in the direction that is being lost.
         """
-        twist = _spatial(velocity, "velocity")
+        twist = as_spatial(velocity, "velocity")
         rows = twist.shape[-1]
         u, values, vt = np.linalg.svd(self._scaled(q, rows), full_matrices=False)
         floor = np.maximum(NEAR_SINGULAR * values[..., :1], 1e-9)
@@ -155,10 +149,10 @@ class Chain:
         """Joints for a position (3,) or a pose (4, 4), near `seed` (by default the home pose)."""
         # Spelt out, because each call to a helper would add a tenth to the time of a leg's solve.
         try:
-            goal = np.ascontiguousarray(target, _FLOAT)
-            start = self.home if seed is None else np.ascontiguousarray(seed, _FLOAT)
-            flags = _FLAGS[goal.shape]
-        except (TypeError, ValueError, KeyError):
+            goal = np.ascontiguousarray(target, FLOAT)
+            start = self.home if seed is None else np.ascontiguousarray(seed, FLOAT)
+            flags = FLAGS[goal.shape]
+        except (TypeError, ValueError, OverflowError, KeyError):
             goal, start, flags = self._request(target, seed)
         if start.shape != self._shape:
             goal, start, flags = self._request(target, seed)
@@ -179,28 +173,26 @@ class Chain:
         *_, found = self._solve(
             self._model, goal.ravel(), start, rows.ravel(), _NO_REPORTS, flags | EVERY_BRANCH
         )
-        rows, same = rows[:found], 1e-5
-        if found and not self._closed(flags) and self._rank(6 if flags else 3) == len(start):
-            searched = self.ik_batch(np.broadcast_to(goal, (256, *goal.shape)), self.sample(256))
-            # From the solution itself the solver has nothing to do but to pick the nearest turn.
-            rows, same = (
-                np.vstack([rows, self._nearest_turns(searched.q[searched.ok], start)]),
-                1e-2,
-            )
+        rows, closed = rows[:found], self._closed(flags)
+        exact = closed and not self._model["flaw"][0]
+        if len(rows) and len(start) and not exact and self._ranks[6 if flags else 3] == len(start):
+            rows = np.vstack([rows, self._searched_branches(goal, start)])
         branches: list[Array] = []
-        for row in sorted(
-            rows, key=lambda row: (abs(row - start).max(initial=0), math.dist(row, start))
-        ):
-            if all(
-                abs(self._nearest_turns(row, other) - other).max(initial=0) > same
-                for other in branches
-            ):
-                branches.append(row)
+        while len(rows):
+            moves = abs(rows - start)
+            branches.append(rows[np.argmin(moves.max(1, initial=0) + 1e-10 * moves.sum(1))])
+            gaps = self._nearest_turns(rows, branches[-1]) - branches[-1]
+            apart = abs(gaps).max(1, initial=0) > 1e-5
+            if not closed:  # near a singularity, all of a long valley is within the tolerance
+                halfway = self.fk(branches[-1] + gaps / 2)[:, :3]
+                miss = halfway - goal[:3] if flags else halfway[..., 3:] - goal[:, None]
+                apart &= abs(miss).max(axis=(1, 2)) > 2 * self._loosest
+            rows = rows[apart]
         return np.array(branches).reshape(len(branches), len(start))
 
     def ik_batch(self, targets: ArrayLike, seeds: ArrayLike | None = None) -> IkBatch:
         """`ik` for (N, 3) or (N, 4, 4) targets, on every core, from one seed or one for each."""
-        goals, flags = _targets(targets)
+        goals, flags = as_targets(targets)
         starts = self.home if seeds is None else self._joints(seeds, "seeds")
         if starts.ndim == 2 and len(starts) != len(goals):
             raise LegkinError(f"{len(goals)} targets need one seed or as many, not {len(starts)}")
@@ -221,7 +213,7 @@ class Chain:
 
     def ik_path(self, targets: ArrayLike, seed: ArrayLike | None = None) -> IkBatch:
         """`ik` for targets in turn, each seeded by the one before. A failure is the last row."""
-        goals, flags = _targets(targets)
+        goals, flags = as_targets(targets)
         q, reports = np.empty((len(goals), *self._shape)), np.empty((len(goals), 3))
         *_, solved = self._solve(
             self._model, goals.ravel(), self._seed(seed), q.ravel(), reports.ravel(), flags | PATH
@@ -256,6 +248,17 @@ class Chain:
     def _row_scale(self) -> Array:
         return np.repeat([1 / self.size, 0.2], 3)
 
+    @cached_property
+    def _ranks(self) -> dict[int, int]:
+        """In how many of the first 3, and of all 6, directions the tip moves at a general pose."""
+        scaled = self._scaled(self.sample(8), 6)
+        values = {rows: np.linalg.svd(scaled[:, :rows], compute_uv=False) for rows in (3, 6)}
+        return {rows: int((values[rows] > 1e-4).sum(axis=1).max()) for rows in values}
+
+    @property
+    def _loosest(self) -> float:
+        return max(self._model["tolerance"].max(), self._model["angle_tolerance"].max())
+
     @property
     def _task_rows(self) -> int:
         return 6 if len(self.home) >= 6 else 3
@@ -267,10 +270,14 @@ class Chain:
         """The Jacobian's first rows without units, so that its singular values compare."""
         return (self.jacobian(q) * self._row_scale[:, None] * self._units)[..., :rows, :]
 
-    def _rank(self, rows: int) -> int:
-        """In how many of these directions the tip can move, at a general pose."""
-        values = np.linalg.svd(self._scaled(self.sample(8), rows), compute_uv=False)
-        return int((values > 1e-4).sum(axis=1).max())
+    def _searched_branches(self, goal: Array, start: Array) -> Array:
+        """Solutions from many starts. Of those in a continuum, only the nearest to `start`."""
+        searched = self.ik_batch(np.broadcast_to(goal, (256, *goal.shape)), self.sample(256))
+        rows = self._nearest_turns(searched.q[searched.ok], start)
+        rows = rows[np.argsort(np.linalg.norm(rows - start, axis=1))]
+        jacobians = self._scaled(rows, 6 if goal.ndim == 2 else 3)
+        singular = np.linalg.svd(jacobians, compute_uv=False)[:, -1] < 1e-5
+        return rows[~singular | (np.cumsum(singular) == 1)]
 
     def _nearest_turns(self, q: Array, near: Array) -> Array:
         turn = 2 * math.pi
@@ -279,7 +286,7 @@ class Chain:
         return q + turn * turns * self._model["periodic"][0, : len(near)]
 
     def _joints(self, values: ArrayLike, what: str) -> Array:
-        q = _floats(values, what)
+        q = as_floats(values, what)
         if q.ndim > 2 or q.shape[-1:] != self._shape:
             raise LegkinError(
                 f"{what} needs {len(self.home)} values ({', '.join(self.joint_names)}), "
@@ -294,10 +301,10 @@ class Chain:
         return start
 
     def _request(self, target: ArrayLike, seed: ArrayLike | None) -> tuple[Array, Array, int]:
-        goal = _floats(target, "target")
-        if goal.shape not in _FLAGS:
+        goal = as_floats(target, "target")
+        if goal.shape not in FLAGS:
             raise LegkinError(f"target must have shape (3,) or (4, 4), not {goal.shape}")
-        return goal, self._seed(seed), _FLAGS[goal.shape]
+        return goal, self._seed(seed), FLAGS[goal.shape]
 
     def _evaluate(self, kernel: Kernel, q: ArrayLike, shape: tuple[int, ...]) -> Array:
         joints = self._joints(q, "q")
@@ -311,26 +318,5 @@ class Chain:
             )
 
         if not all(in_slices(job, len(qs), grain=8192)):
-            raise LegkinError("q must be finite")
+            raise LegkinError(_BAD_JOINTS)
         return out if joints.ndim == 2 else out[0]
-
-
-def _floats(values: ArrayLike, what: str) -> Array:
-    try:
-        return np.ascontiguousarray(values, _FLOAT)
-    except (TypeError, ValueError) as error:
-        raise LegkinError(f"{what} must be an array of numbers: {error}") from None
-
-
-def _targets(values: ArrayLike) -> tuple[Array, int]:
-    goals = _floats(values, "targets")
-    if goals.shape[1:] not in _FLAGS:
-        raise LegkinError(f"targets must have shape (N, 3) or (N, 4, 4), not {goals.shape}")
-    return goals, _FLAGS[goals.shape[1:]]
-
-
-def _spatial(values: ArrayLike, what: str) -> Array:
-    vector = _floats(values, what)
-    if vector.shape[-1] not in (3, 6) or not np.isfinite(vector).all():
-        raise LegkinError(f"{what} needs 3 finite numbers, or 6 with the angular part last")
-    return vector

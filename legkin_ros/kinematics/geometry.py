@@ -14,6 +14,7 @@ from legkin_ros.model.transforms import Array
 # In radians, or as a fraction of the chain's size. An `rpy` of 1.57 is off by 8e-4.
 NEARLY = 2e-3
 _EXACTLY = 1e-11
+_CLEARLY = 1e-4  # from here on a quartic is well conditioned, and better than a flawed ideal
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,9 +107,10 @@ def _positioner(lines: Sequence[Line], end: Array, size: float) -> ClosedForm | 
         forms.append(
             ClosedForm(method, position_families.meeting_pair, ideal, end, flaw, backwards)
         )
-    if slides:
-        return _best(forms)
-    return _best(forms) or ClosedForm("three_revolute", position_families.three_skew, lines, end, 0)
+    best = _best(forms)
+    if slides or (best and (best.method == "leg" or best.flaw < _CLEARLY)):
+        return best
+    return ClosedForm("three_revolute", position_families.three_skew, lines, end, 0.0)
 
 
 def _spherical_wrist(lines: Sequence[Line], size: float) -> ClosedForm | None:
@@ -133,7 +135,7 @@ def _three_parallel(lines: Sequence[Line], tip: Array, size: float) -> ClosedFor
         return None
     tilt = max(_tilt(lines[1], lines[3]), _tilt(lines[2], lines[3]))
     point, gap = _meeting(lines[4:], size)
-    if gap >= NEARLY:
+    if gap >= _CLEARLY:
         return ClosedForm("three_parallel", pose_families.three_parallel_skew, lines, tip, tilt)
     ideal = (*lines[:4], lines[4].through(point), lines[5].through(point))
     return ClosedForm("three_parallel", pose_families.three_parallel, ideal, tip, max(tilt, gap))

@@ -72,7 +72,8 @@ def pack_closed_form(models: np.ndarray, path: Sequence[Joint], form: ClosedForm
         if index < 3:
             model["order"][index] = line.joint
             model["arm_axes"][line.joint] = -line.axis if form.backwards else line.axis
-    model["end"], model["backwards"], model["inexact"] = form.end, form.backwards, form.inexact
+    model["end"], model["backwards"] = form.end, form.backwards
+    model["flaw"] = form.flaw if form.inexact else 0.0
     model["rest"] = inverse(reduce(np.matmul, _frames(path)))[:3].T
     model["positioner"] = form.positioner().address if form.positioner else 0
     model["closed_form"][int(form.for_poses)] = form.kernel().address

@@ -2,40 +2,33 @@
 
 import math
 
+from legkin_ros.kinematics.kernels.angles import phase
 from legkin_ros.kinematics.kernels.forward import fill_jacobian, forward
-from legkin_ros.kinematics.kernels.jit import inline, kernel
+from legkin_ros.kinematics.kernels.jit import inline, kernel, section
+from legkin_ros.kinematics.kernels.limits import clip, nearest_turn
+from legkin_ros.kinematics.kernels.normal import add_outer, solve_blocks
 from legkin_ros.kinematics.kernels.records import Model, Work
-from legkin_ros.kinematics.kernels.vectors import add, cross, dot, load_pose, scale, sub
+from legkin_ros.kinematics.kernels.vectors import (
+    add,
+    add_scaled,
+    cross,
+    dot,
+    load,
+    load_pose,
+    scale,
+    store,
+    sub,
+)
 from legkin_ros.model.transforms import Array
 
-TURN = 2.0 * math.pi
 ANGLE_WEIGHT = 0.2  # a radian of error counts as this fraction of the chain's size
-_LIMIT_ROUNDING = 1e-7
+_WRAP = 0.05  # rad; a step farther past a limit may come back in from the other side
 
 
 @inline
 def copy(model: Model, source: Array, into: Array) -> None:
     for j in range(model.n):
         into[j] = source[j]
-
-
-@inline
-def clip(model: Model, j: int, value: float) -> float:
-    return min(max(value, model.lower[j]), model.upper[j])
-
-
-@inline
-def nearest_turn(model: Model, j: int, value: float, near: float) -> float:
-    """The turn of `value` within the limits that is nearest `near`, or else nearest the limits."""
-    if not model.periodic[j]:
-        return value
-    lower, upper = model.lower[j] - _LIMIT_ROUNDING, model.upper[j] + _LIMIT_ROUNDING
-    value += TURN * math.floor((near - value) * (1.0 / TURN) + 0.5)
-    if value > upper and lower - (value - TURN) < value - upper:
-        return value - TURN
-    if value < lower and (value + TURN) - upper < lower - value:
-        return value + TURN
-    return value
 
 
 @kernel
@@ -47,14 +40,14 @@ def measure(model: Model, work: Work, q: Array) -> float:
     if work.is_pose:
         axis = add(add(cross(x, tx), cross(y, ty)), cross(z, tz))
         length = math.sqrt(dot(axis, axis))
-        angle = math.atan2(length, dot(x, tx) + dot(y, ty) + dot(z, tz) - 1.0)
+        angle = phase(complex(0.5 * (dot(x, tx) + dot(y, ty) + dot(z, tz) - 1.0), 0.5 * length))
         if length < 1e-9 and angle > 1.0:  # half a turn, whose axis lies halfway
             axis = add(x, tx) if dot(x, tx) > dot(y, ty) else add(y, ty)
             axis = axis if dot(axis, axis) > 0.5 else add(z, tz)
             length = math.sqrt(dot(axis, axis))
         angular = scale(ANGLE_WEIGHT * model.size * angle / (length + 1e-300), axis)
-    for row in range(3):
-        work.residual[row], work.residual[row + 3] = linear[row], angular[row]
+    store(work.residual[0], linear)
+    store(work.residual[1], angular)
     work.error, work.angle_error = math.sqrt(dot(linear, linear)), angle
     return dot(linear, linear) + dot(angular, angular)
 
@@ -66,28 +59,11 @@ def closes(model: Model, work: Work, fraction: float) -> bool:
     return near and work.angle_error <= fraction * model.angle_tolerance
 
 
-@inline
+@section
 def _linearise(model: Model, work: Work) -> None:
     fill_jacobian(model, work, ANGLE_WEIGHT * model.size * work.is_pose)
-    for row in range(6):
-        work.wanted[row] = work.residual[row]
-
-
-@kernel
-def _solve_normal(work: Work) -> None:
-    """Solves the 6x6 system in `work.normal` in place, as L·D·Lᵀ."""
-    a = work.normal
-    for k in range(6):
-        # A direction that the chain cannot move in leaves only rounding as its pivot.
-        inverse = 1.0 / a[k, k] if a[k, k] > 0.0 else 0.0
-        for i in range(k + 1, 7):
-            factor = a[i, k] * inverse
-            for j in range(k + 1, 6):
-                a[i, j] -= factor * a[k, j]
-            a[i, k] = factor
-    for k in range(4, -1, -1):
-        for i in range(k + 1, 6):
-            a[6, k] -= a[i, k] * a[6, i]
+    store(work.wanted[0], load(work.residual[0]))
+    store(work.wanted[1], load(work.residual[1]))
 
 
 @kernel
@@ -96,32 +72,32 @@ def _step(model: Model, work: Work, damping: float, pull: float) -> None:
 
     It also goes the fraction `pull` of the way to the seed, as far as that leaves the tip alone.
     """
-    a, jacobian = work.normal, work.jacobian
     for j in range(model.n):
         work.mobility[j] = model.unit[j] ** 2
-    blocked = True
+    d, blocked = damping + 1e-14 * model.size**2, True
     while blocked:
-        for r in range(6):
-            for c in range(6):
-                a[r, c] = 0.0
-            a[r, r], a[6, r] = damping + 1e-14 * model.size**2, work.wanted[r]
+        a = c = (d, 0.0, 0.0), (0.0, d, 0.0), (0.0, 0.0, d)
+        b = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
+        u, v = load(work.wanted[0]), load(work.wanted[1])
         for j in range(model.n):
-            bias = pull * (work.seed[j] - work.q[j]) if work.mobility[j] else 0.0
-            work.trial[j] = work.q[j] + bias
-            for r in range(6):
-                a[6, r] -= bias * jacobian[j, r]
-                weighted = work.mobility[j] * jacobian[j, r]
-                for c in range(6):
-                    a[r, c] += weighted * jacobian[j, c]
-        _solve_normal(work)
+            mobility = work.mobility[j]
+            linear, angular = load(work.jacobian[j, 0]), load(work.jacobian[j, 1])
+            a, weighted = add_outer(a, scale(mobility, linear), linear), scale(mobility, angular)
+            b, c = add_outer(b, weighted, linear), add_outer(c, weighted, angular)
+            work.trial[j] = work.q[j]
+            if pull and mobility:
+                bias = pull * (work.seed[j] - work.q[j])
+                u, v = add_scaled(u, -bias, linear), add_scaled(v, -bias, angular)
+                work.trial[j] += bias
+        u, v = solve_blocks(a, b, c, u, v)
         blocked = False
         for j in range(model.n):
-            step = 0.0
-            for r in range(6):
-                step += jacobian[j, r] * a[6, r]
+            step = dot(load(work.jacobian[j, 0]), u) + dot(load(work.jacobian[j, 1]), v)
             value = work.trial[j] + work.mobility[j] * step
             if work.bounded and not model.lower[j] <= value <= model.upper[j]:
-                value = clip(model, j, nearest_turn(model, j, value, clip(model, j, value)))
+                limit = clip(model, j, value)
+                far = abs(value - limit) > _WRAP
+                value = clip(model, j, nearest_turn(model, j, value, limit)) if far else limit
                 # A joint that pushes against its limit drops out, and the others make up for it.
                 if value == work.q[j] and work.mobility[j]:
                     work.mobility[j], blocked = 0.0, True

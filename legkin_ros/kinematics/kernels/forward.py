@@ -1,19 +1,18 @@
 """Forward kinematics and the Jacobian."""
 
-import math
-
 from numba import types
 
+from legkin_ros.kinematics.kernels.angles import phasor
 from legkin_ros.kinematics.kernels.jit import FLAT, MODELS, entry, kernel, new_work
-from legkin_ros.kinematics.kernels.records import Model, Work
+from legkin_ros.kinematics.kernels.records import MAX_POSITION, Model, Work
 from legkin_ros.kinematics.kernels.vectors import (
     Pose,
+    add,
     add_scaled,
     compose,
     cross,
     load,
     load_pose,
-    phasor,
     scale,
     store,
     sub,
@@ -45,30 +44,29 @@ def fill_jacobian(model: Model, work: Work, weight: float) -> None:
     """The Jacobian at the last `forward`, with its angular rows times `weight`."""
     tip = load(work.lines[model.moving, 1])
     for j in range(model.n):
-        for row in range(6):
-            work.jacobian[j, row] = 0.0
+        store(work.jacobian[j, 0], (0.0, 0.0, 0.0))
+        store(work.jacobian[j, 1], (0.0, 0.0, 0.0))
     for k in range(model.moving):
         linear, angular = scale(model.ratio[k], load(work.lines[k, 0])), (0.0, 0.0, 0.0)
         if not model.slides[k]:
             linear, angular = cross(linear, sub(tip, load(work.lines[k, 1]))), linear
         column = work.jacobian[model.driver[k]]
-        for row in range(3):
-            column[row] += linear[row]
-            column[row + 3] += weight * angular[row]
+        store(column[0], add(load(column[0]), linear))
+        store(column[1], add_scaled(load(column[1]), weight, angular))
 
 
 @kernel
 def _read(model: Model, work: Work, qs: Array, index: int) -> bool:
-    finite = True
+    usable = True
     for j in range(model.n):
         work.q[j] = qs[index * model.n + j]
-        finite &= math.isfinite(work.q[j])
-    return finite
+        usable &= abs(work.q[j]) <= MAX_POSITION
+    return usable
 
 
 @entry(types.boolean(MODELS, FLAT, types.float64[:, ::1]))
 def poses_kernel(models: Array, qs: Array, out: Array) -> bool:
-    """Fills `out`, (4·N, 4), with poses. False if a joint position is not finite."""
+    """Fills `out`, (4·N, 4), with poses. False if a joint position is not finite, or huge."""
     model, work = models[0], new_work()
     for i in range(len(out) // 4):
         if not _read(model, work, qs, i):
@@ -84,7 +82,7 @@ def poses_kernel(models: Array, qs: Array, out: Array) -> bool:
 
 @entry(types.boolean(MODELS, FLAT, types.float64[:, ::1]))
 def jacobians_kernel(models: Array, qs: Array, out: Array) -> bool:
-    """Fills `out`, (6·N, n), with Jacobians. False if a joint position is not finite."""
+    """Fills `out`, (6·N, n), with Jacobians. False if a joint position is not finite, or huge."""
     model, work = models[0], new_work()
     for i in range(len(out) // 6):
         if not _read(model, work, qs, i):
@@ -93,5 +91,5 @@ def jacobians_kernel(models: Array, qs: Array, out: Array) -> bool:
         fill_jacobian(model, work, 1.0)
         for row in range(6):
             for j in range(model.n):
-                out[6 * i + row, j] = work.jacobian[j, row]
+                out[6 * i + row, j] = work.jacobian[j, row // 3, row % 3]
     return True

@@ -27,6 +27,8 @@ _INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_OPTIONS}
 # For functions that only other kernels call.
 kernel: Callable[[Kernel], Kernel] = numba.njit(**_INNER)
 inline: Callable[[Kernel], Kernel] = numba.njit(forceinline=True, **_INNER)
+# For a big function with one caller. Each level of calls compiles all that is below it once more.
+section: Callable[[Kernel], Kernel] = numba.njit(inline="always", **_INNER)
 
 
 def entry(signature: Any) -> Callable[[Kernel], Callable[[], Kernel]]:

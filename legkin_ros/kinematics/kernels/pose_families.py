@@ -1,7 +1,8 @@
 """Closed forms for the full pose of six joints. h are the axes and o points on them."""
 
+from legkin_ros.kinematics.kernels.angles import phase, phasor
 from legkin_ros.kinematics.kernels.jit import call_family, family, inline, kernel
-from legkin_ros.kinematics.kernels.position_families import line, planar_pair
+from legkin_ros.kinematics.kernels.position_families import line, planar_pair, shoulder
 from legkin_ros.kinematics.kernels.records import Model, Work
 from legkin_ros.kinematics.kernels.subproblems import (
     align,
@@ -18,8 +19,6 @@ from legkin_ros.kinematics.kernels.vectors import (
     dot,
     load,
     load_pose,
-    phase,
-    phasor,
     rotate,
     scale,
     store,
@@ -79,10 +78,11 @@ def _elbows(model: Model, work: Work, motion: Pose, count: int, z1: complex, z5:
     side = cross(h4, h5)
     aside = unturn(h1, z1, rotate(motion, unturn(h6, z6, unturn(h5, z5, side))))
 
-    likely, elbows = planar_pair(model, work, 1, o4, point, (work.seed[1], work.seed[2]))
+    (likely, elbows), triangle = planar_pair(model, work, 1, o4, point, work.seed[2])
     if likely:
         q1, q5, q6 = phase(z1), phase(z5), phase(z6)
-        for z2, z3 in elbows:
+        for z3 in elbows:
+            z2 = shoulder(model, work, 1, triangle, z3, work.seed[1])
             z4 = align(work, h4, side, unturn(h3, z3, unturn(h2, z2, aside)), work.seed[3])
             row = work.rows[count]
             row[0], row[1], row[2] = q1, phase(z2), phase(z3)

@@ -7,9 +7,12 @@ into u only if they have the same length and the same height along h2: two equat
 
 import math
 
+from legkin_ros.kinematics.kernels.angles import phase
 from legkin_ros.kinematics.kernels.jit import family, inline, kernel
+from legkin_ros.kinematics.kernels.limits import barred, nearest_turn
 from legkin_ros.kinematics.kernels.records import Model, Work
 from legkin_ros.kinematics.kernels.subproblems import (
+    Roots,
     align,
     at_distance,
     at_height,
@@ -22,13 +25,14 @@ from legkin_ros.kinematics.kernels.vectors import (
     add_scaled,
     dot,
     load,
-    phase,
     scale,
     sub,
     turn,
     unturn,
 )
 from legkin_ros.model.parts import Vector
+
+Triangle = tuple[Vector, Vector, Vector]  # the upper arm, the forearm, and shoulder to goal
 
 
 @inline
@@ -55,32 +59,42 @@ def _emit(model: Model, work: Work, count: int, q: Vector) -> int:
     return count + 1
 
 
-@kernel
+@inline
+def _angle(model: Model, work: Work, j: int, z: complex) -> tuple[bool, float]:
+    """Whether joint j may stand at this angle, and the angle. A "no" saves the branch's cost."""
+    angle = nearest_turn(model, j, phase(z), work.seed[j])
+    return not barred(model, work, j, angle), angle
+
+
+@inline
 def planar_pair(
-    model: Model, work: Work, first: int, end: Vector, goal: Vector, seeds: tuple[float, float]
-) -> tuple[bool, tuple[tuple[complex, complex], tuple[complex, complex]]]:
+    model: Model, work: Work, first: int, end: Vector, goal: Vector, seed: float
+) -> tuple[Roots, Triangle]:
     """Both elbows of the parallel lines `first` and `first + 1`, heights along them aside."""
-    (h1, o1), (h2, o2) = line(model, first), line(model, first + 1)
+    o1, (h2, o2) = load(model.points[first]), line(model, first + 1)
     upper, fore, aim = across(h2, sub(o2, o1)), across(h2, sub(end, o2)), across(h2, sub(goal, o1))
-    likely, (left, right) = at_distance(work, h2, fore, scale(-1.0, upper), aim, seeds[1])
-    if not likely:
-        return False, ((left, left), (right, right))
-    return True, (
-        (align(work, h1, add(upper, turn(h2, left, fore)), aim, seeds[0]), left),
-        (align(work, h1, add(upper, turn(h2, right, fore)), aim, seeds[0]), right),
-    )
+    return at_distance(work, h2, fore, scale(-1.0, upper), aim, seed), (upper, fore, aim)
+
+
+@inline
+def shoulder(
+    model: Model, work: Work, first: int, triangle: Triangle, elbow: complex, seed: float
+) -> complex:
+    """The angle about the line `first` that goes with an elbow of `planar_pair`."""
+    (upper, fore, aim), h1, h2 = triangle, load(model.axes[first]), load(model.axes[first + 1])
+    return align(work, h1, add(upper, turn(h2, elbow, fore)), aim, seed)
 
 
 @family
 def two_parallel(model: Model, work: Work) -> int:
     """Two parallel joints, and perhaps a slide along them."""
     end, goal = load(model.end), load(work.goal)
-    seeds = _seed(model, work, 0), _seed(model, work, 1)
-    likely, elbows = planar_pair(model, work, 0, end, goal, seeds)
+    (likely, elbows), triangle = planar_pair(model, work, 0, end, goal, _seed(model, work, 1))
     slide = dot(load(model.axes[2]), sub(goal, end))
     count = 0
     if likely:
-        for z1, z2 in elbows:
+        for z2 in elbows:
+            z1 = shoulder(model, work, 0, triangle, z2, _seed(model, work, 0))
             count = _emit(model, work, count, (phase(z1), phase(z2), slide))
     return count
 
@@ -90,16 +104,20 @@ def parallel_pair(model: Model, work: Work) -> int:
     """The last two axes are parallel, as in a leg: the heights alone give q1."""
     end, goal = _ends(model, work)
     (h1, o1), h2 = line(model, 0), load(model.axes[1])
-    aim, seeds = sub(goal, o1), (_seed(model, work, 1), _seed(model, work, 2))
-    height = dot(h2, sub(end, o1))
+    aim, height = sub(goal, o1), dot(h2, sub(end, o1))
     likely, hips = at_height(work, scale(-1.0, h1), aim, h2, height, _seed(model, work, 0))
     count = 0
     for z1 in hips:
-        reaches, knees = planar_pair(model, work, 1, end, add(o1, unturn(h1, z1, aim)), seeds)
-        if likely and reaches:
-            q1 = phase(z1)
-            for z2, z3 in knees:
-                count = _emit(model, work, count, (q1, phase(z2), phase(z3)))
+        allowed, q1 = _angle(model, work, model.order[0], z1)
+        if not (likely and allowed):
+            continue
+        foot = add(o1, unturn(h1, z1, aim))
+        (reaches, knees), triangle = planar_pair(model, work, 1, end, foot, _seed(model, work, 2))
+        for z3 in knees:
+            allowed, q3 = _angle(model, work, model.order[2], z3)
+            if reaches and allowed:
+                z2 = shoulder(model, work, 1, triangle, z3, _seed(model, work, 1))
+                count = _emit(model, work, count, (q1, phase(z2), q3))
     return count
 
 

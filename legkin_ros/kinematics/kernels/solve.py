@@ -6,12 +6,10 @@ from numba import types
 
 from legkin_ros.kinematics.kernels.descent import (
     approach_seed,
-    clip,
     closes,
     copy,
     descend,
     measure,
-    nearest_turn,
 )
 from legkin_ros.kinematics.kernels.jit import (
     FLAT,
@@ -21,8 +19,10 @@ from legkin_ros.kinematics.kernels.jit import (
     inline,
     kernel,
     new_work,
+    section,
 )
-from legkin_ros.kinematics.kernels.records import Model, Work
+from legkin_ros.kinematics.kernels.limits import NEAR_MISS, clip, nearest_turn
+from legkin_ros.kinematics.kernels.records import MAX_POSITION, Model, Work
 from legkin_ros.kinematics.kernels.vectors import (
     add,
     cross,
@@ -41,7 +41,6 @@ POSES = 1  # targets are 4x4 poses rather than positions
 PATH = 2  # each solution seeds the next target, and the first failure ends the call
 EVERY_BRANCH = 4  # one target, whose branches all go to the output
 
-MAX_SEED = 1e6  # beyond this, an angle has too few digits left
 _MAX_TARGET = 1e12
 _RESTARTS = 200
 _POLISH = 1e-3  # of the tolerance
@@ -82,55 +81,57 @@ def _move(model: Model, q: Array, seed: Array) -> float:
     for j in range(model.n):
         largest = max(largest, abs(q[j] - seed[j]))
         total += abs(q[j] - seed[j])
-    return largest + 1e-10 * total
-
-
-@kernel
-def _place(model: Model, work: Work, q: Array) -> float:
-    """Sets `work.q` to q at its nearest turns, within the limits. Returns what was cut off."""
-    excess = 0.0
-    for j in range(model.n):
-        value = nearest_turn(model, j, q[j], work.seed[j])
-        work.q[j] = clip(model, j, value) if work.bounded else value
-        excess = max(excess, abs(work.q[j] - value))
-    return excess
+    return largest + (1e-10 + 10.0 * model.flaw) * total
 
 
 @inline
-def _load_row(model: Model, work: Work, row: int) -> float:
+def _place(model: Model, work: Work, q: Array) -> float:
+    """Takes q to its nearest turns, within the limits. Returns the most that was cut off."""
+    excess = 0.0
     for j in range(model.n):
-        work.q[j] = work.rows[row, j]
-    return _place(model, work, work.q)
+        value = nearest_turn(model, j, q[j], work.seed[j])
+        q[j] = clip(model, j, value) if work.bounded else value
+        excess = max(excess, abs(q[j] - value))
+    return excess
 
 
-@kernel
+@section
+def _polish(model: Model, work: Work, patient: bool) -> None:
+    """Closes `work.q` on the exact chain and, in a continuum, slides it towards the seed."""
+    descend(model, work, _POLISH, patient)
+    if work.free and closes(model, work, 1.0):
+        approach_seed(model, work, _POLISH, patient)
+    _place(model, work, work.q)
+    measure(model, work, work.q)
+
+
+@section
 def _choose(model: Model, work: Work, rows: int, seed: Array, every: bool, out: Array) -> int:
     """Writes the best of a closed form's rows, or `every` good one. Returns how many."""
     for row in range(rows):
-        excess = _load_row(model, work, row)
-        work.moves[row] = _move(model, work.q, seed) if excess < 0.01 else math.inf
-        if work.free or (model.inexact and row == rows - 1):
+        excess = _place(model, work, work.rows[row])
+        # A knee bent a hair the wrong way and cut off at its limit must not beat the exact row.
+        move = _move(model, work.rows[row], seed) + 10.0 * excess
+        work.moves[row] = move if excess <= NEAR_MISS else math.inf
+        if work.free or (work.doubtful and row == rows - 1):
             work.moves[row] = 0.0  # these may end anywhere
     found, least, error, angle_error = 0, math.inf, 0.0, 0.0
-    while True:
+    for _ in range(rows):
         row = 0
         for other in range(1, rows):
             if work.moves[other] < work.moves[row]:
                 row = other
-        if rows == 0 or not work.moves[row] < least:
+        if not work.moves[row] < least:
             break
         work.moves[row] = math.inf
-        _load_row(model, work, row)
+        copy(model, work.rows[row], work.q)
         # No answer goes out unchecked, and this is where a nearly ideal geometry is polished.
         measure(model, work, work.q)
         if work.free or not closes(model, work, _POLISH):
-            patient = rows > 0
-            descend(model, work, _POLISH, patient)
-            if work.free and closes(model, work, 1.0):
-                approach_seed(model, work, _POLISH, patient)
-            _place(model, work, work.q)
-            measure(model, work, work.q)
+            _polish(model, work, rows > 0)
         move = _move(model, work.q, seed)
+        if work.doubtful and row == rows - 1 and not work.free:
+            move += 1e-3  # the closed form's own row is the more exact, if it is about as near
         if closes(model, work, 1.0) and move < least:
             first = found * model.n if every else 0
             for j in range(model.n):
@@ -152,7 +153,8 @@ def _search(model: Model, work: Work, rows: int, restarts: int) -> bool:
         if attempt == 0:
             copy(model, work.seed, work.q)
         elif attempt <= rows:
-            _load_row(model, work, attempt - 1)
+            copy(model, work.rows[attempt - 1], work.q)
+            _place(model, work, work.q)
         else:
             # The first stays close, for a seed that is merely singular, such as a straight arm.
             radius = 0.2 if attempt == rows + 1 else 2.0 * math.pi
@@ -170,29 +172,35 @@ def _search(model: Model, work: Work, rows: int, restarts: int) -> bool:
             copy(model, work.q, work.best)
         if closes(model, work, 1.0):
             break
-    _place(model, work, work.best)
+    copy(model, work.best, work.q)
+    _place(model, work, work.q)
     return descend(model, work, 1.0, rows >= 0)[1]
 
 
-@kernel
+@section
 def _solve(model: Model, work: Work, seed: Array, every: bool, out: Array) -> tuple[int, int]:
     """Solves `work.target` into `out`. Returns the status and the number of solutions."""
-    work.bounded, work.free = 1, 0
+    work.bounded, work.free, work.doubtful = 1, 0, model.flaw > 0.0
     offset = sub(load(work.target[3]), load(model.frames[0, 3]))
     too_far = math.sqrt(dot(offset, offset)) > model.reach + work.tolerance
     closed_form, rows = model.closed_form[work.is_pose], 0
     if closed_form and not too_far:
         store(work.goal, load(work.target[3]))
         rows = call_family(closed_form, model, work)
-        if model.inexact:  # near a singularity, the ideal rows can be far from the true ones
+        work.doubtful &= model.flaw > 0.0 or not every
+        if work.doubtful:  # the seed joins in as a last row
             for j in range(model.n):
                 work.rows[rows, j] = work.seed[j]
             rows += 1
         found = _choose(model, work, rows, seed, every, out)
         if found:
             return _OK, found
+        # The branches that the limits ruled out lead to the nearest miss, and tell its reason.
+        work.bounded = 0
+        rows = call_family(closed_form, model, work)
+        work.bounded = 1
 
-    certain = too_far or (closed_form != 0 and not work.free and not model.inexact)
+    certain = too_far or (closed_form != 0 and not (work.free or work.doubtful))
     restarts = 3 if certain else _RESTARTS
     ended = _search(model, work, rows, restarts)
     for j in range(model.n):
@@ -225,7 +233,7 @@ def ik_kernel(
     n, work.is_pose = model.n, flags & POSES
     work.tolerance = model.tolerance[work.is_pose]
     # From an exactly straight elbow, a polish could not tell which way to bend.
-    work.spread = 1e-5 if model.inexact else 0.0
+    work.spread = 1e-5 if model.flaw else 0.0
     status, total = _OK, 0
     for i in range(len(targets) // (16 if work.is_pose else 3)):
         out = qs[i * n :]
@@ -234,7 +242,7 @@ def ik_kernel(
             seed = qs[(i - 1) * n :]
         valid = _read_target(work, targets, i)
         for j in range(n):
-            usable = abs(seed[j]) <= MAX_SEED
+            usable = abs(seed[j]) <= MAX_POSITION
             out[j] = work.seed[j] = clip(model, j, seed[j] if usable else model.home[j])
             valid &= usable
         x, y, z = load(work.target[3])

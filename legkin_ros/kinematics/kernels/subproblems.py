@@ -7,16 +7,24 @@ near miss is, since rounding or a nearly ideal geometry may be all that is wrong
 
 import math
 
+from legkin_ros.kinematics.kernels.angles import phasor
 from legkin_ros.kinematics.kernels.jit import inline, kernel
 from legkin_ros.kinematics.kernels.records import Work
-from legkin_ros.kinematics.kernels.vectors import across, cross, dot, phasor, scale, sub
+from legkin_ros.kinematics.kernels.vectors import across, cross, dot, scale, sub
 from legkin_ros.model.parts import Vector
 
 Roots = tuple[bool, tuple[complex, complex]]
 
 _ON_AXIS = 1e-10**2  # m²; nearer than this, no angle can cost the tolerance of 1e-9
+_NEAR_AXIS = 1e-5**2  # m²; nearer than this, rounding has a say in the angle
 _NEAR_MISS = 0.02  # how far below zero a squared sine may be
 _ROUNDING = 1e-14
+
+
+@inline
+def _on_axis(work: Work, radius_squared: float) -> bool:
+    work.doubtful |= radius_squared < _NEAR_AXIS
+    return radius_squared < _ON_AXIS
 
 
 @inline
@@ -30,7 +38,7 @@ def align(work: Work, h: Vector, v: Vector, w: Vector, seed: float) -> complex:
     """Subproblem 1: the angle that turns v towards w."""
     v, w = across(h, v), across(h, w)
     vv, ww = dot(v, v), dot(w, w)
-    if min(vv, ww) < _ON_AXIS:
+    if _on_axis(work, min(vv, ww)):
         return _seeded(work, seed)
     k = 1.0 / math.sqrt(vv * ww)
     return complex(k * dot(v, w), k * dot(h, cross(v, w)))
@@ -52,13 +60,13 @@ def _gap(larger: float, smaller: float, magnitude: float) -> float:
     return larger - smaller if abs(larger - smaller) > _ROUNDING * magnitude else 0.0
 
 
-@kernel
+@inline
 def at_distance(work: Work, h: Vector, v: Vector, w: Vector, d: Vector, seed: float) -> Roots:
     """Subproblem 3: the angles that turn v to the distance |d| from w."""
     rise = dot(h, sub(v, w))
     v, w = across(h, v), across(h, w)
     vv, ww, dd = dot(v, v), dot(w, w), dot(d, d) - rise * rise
-    if min(vv, ww) < _ON_AXIS:
+    if _on_axis(work, min(vv, ww)):
         z = _seeded(work, seed)
         return True, (z, z)
     a, b = math.sqrt(vv), math.sqrt(ww)
@@ -70,11 +78,11 @@ def at_distance(work: Work, h: Vector, v: Vector, w: Vector, d: Vector, seed: fl
     return _either_side(work, middle, 0.5 * k * (vv + ww - dd), 0.25 * k * k * inner * outer)
 
 
-@kernel
+@inline
 def at_height(work: Work, h: Vector, v: Vector, up: Vector, height: float, seed: float) -> Roots:
     """Subproblem 4: the angles that turn v to `height` along the unit vector `up`."""
     a, b, c = sinusoid(h, v, up)
-    if a * a + b * b < _ON_AXIS:
+    if _on_axis(work, a * a + b * b):
         z = _seeded(work, seed)
         return True, (z, z)
     k = 1.0 / math.sqrt(a * a + b * b)

@@ -1,7 +1,5 @@
 """Vectors and poses as tuples, which live in registers. An angle is a unit complex number."""
 
-import math
-
 from legkin_ros.kinematics.kernels.jit import inline
 from legkin_ros.model.parts import Vector
 from legkin_ros.model.transforms import Array
@@ -79,13 +77,3 @@ def turn(h: Vector, z: complex, v: Vector) -> Vector:
 @inline
 def unturn(h: Vector, z: complex, v: Vector) -> Vector:
     return turn(h, z.conjugate(), v)
-
-
-@inline
-def phasor(angle: float) -> complex:
-    return complex(math.cos(angle), math.sin(angle))
-
-
-@inline
-def phase(z: complex) -> float:
-    return math.atan2(z.imag, z.real)

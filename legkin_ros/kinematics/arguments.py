@@ -1,0 +1,32 @@
+"""Callers' values as the contiguous arrays of floats that the kernels need, or a clear error."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from legkin_ros.errors import LegkinError
+from legkin_ros.kinematics.kernels.solve import POSES
+from legkin_ros.model.transforms import Array
+
+FLOAT = np.dtype(float)
+FLAGS: dict[tuple[int, ...], int] = {(3,): 0, (4, 4): POSES}  # by a target's shape
+
+
+def as_floats(values: ArrayLike, what: str) -> Array:
+    try:
+        return np.ascontiguousarray(values, FLOAT)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise LegkinError(f"{what} must be an array of numbers: {error}") from None
+
+
+def as_targets(values: ArrayLike) -> tuple[Array, int]:
+    goals = as_floats(values, "targets")
+    if goals.shape[1:] not in FLAGS:
+        raise LegkinError(f"targets must have shape (N, 3) or (N, 4, 4), not {goals.shape}")
+    return goals, FLAGS[goals.shape[1:]]
+
+
+def as_spatial(values: ArrayLike, what: str) -> Array:
+    vector = as_floats(values, what)
+    if vector.shape[-1] not in (3, 6) or not np.isfinite(vector).all():
+        raise LegkinError(f"{what} needs 3 finite numbers, or 6 with the angular part last")
+    return vector

@@ -1,0 +1,33 @@
+"""Joint limits, and the whole turns that change nothing."""
+
+import numpy as np
+
+from legkin_ros.kinematics.kernels.angles import TURN
+from legkin_ros.kinematics.kernels.jit import inline
+from legkin_ros.kinematics.kernels.records import Model, Work
+
+_ROUNDING = 1e-7
+NEAR_MISS = 0.01  # a closed form's angle this far past a limit may yet be polished into it
+
+
+@inline
+def clip(model: Model, j: int, value: float) -> float:
+    return min(max(value, model.lower[j]), model.upper[j])
+
+
+@inline
+def nearest_turn(model: Model, j: int, value: float, near: float) -> float:
+    """The turn of `value` within the limits that is nearest `near`, or else nearest the limits."""
+    if not model.periodic[j]:
+        return value
+    lower, upper = model.lower[j] - _ROUNDING, model.upper[j] + _ROUNDING
+    value += TURN * np.rint((near - value) * (1.0 / TURN))
+    down = (value > upper) & (lower - (value - TURN) < value - upper)
+    up = (value < lower) & ((value + TURN) - upper < lower - value)
+    return value + (TURN if up else 0.0) - (TURN if down else 0.0)
+
+
+@inline
+def barred(model: Model, work: Work, j: int, value: float) -> bool:
+    """Whether the limits rule out every branch that has joint j at this turn of an angle."""
+    return (abs(clip(model, j, value) - value) > NEAR_MISS) & (work.bounded > work.free)
