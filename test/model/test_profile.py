@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+import yaml
 
 import legkin_ros as lk
 from legkin_ros.derive.load import inspect
@@ -125,3 +126,14 @@ def test_version_1_files_open_whole():
 
     table = lk.load(VERSION_1 / "table.yaml")
     assert place(table, table.tips[0], [0, 0]) == pytest.approx([1, 0, 0.5])
+
+
+def test_version_1_settings_keep_their_names_and_meaning():
+    robot = lk.load(VERSION_1 / "tuned.yaml")
+    given = yaml.safe_load(robot.source.read_bytes())
+    assert robot.profile.model_dump(mode="json", exclude_unset=True) == given
+    assert robot.base_pose[2, 3] == pytest.approx(0.75 * 0.44 + 0.02)
+    assert robot.servos["RR_knee"].kp == pytest.approx(10 * 12 * 9.81 / 4 * 0.44, abs=0.6)
+    table = robot.profile.hardware
+    assert [table.gear(joint) for joint in table.joints] == [6.33, 1, 1]
+    assert {(entry.sign, entry.zero) for entry in table.joints.values()} == {(1, 0)}
