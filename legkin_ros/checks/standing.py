@@ -80,7 +80,7 @@ def _on_feet(robot: Robot, simulator: Simulator, sag: float) -> Trial:
         message = f"it stands, but sinks {sag * 1000:.0f} mm on its servos alone"
         findings.append(Finding("warning", "sags", robot.root, message, _STIFFER))
     summary = (
-        f"{height:.4f} m of {meant:.4f} ({meant - sag:.4f} on servos alone), "
+        f"{height:.4f} m of {meant:.4f} ({meant - sag:.4f} on kp alone), "
         f"{len(contacts)} contacts, {force:.2f} N of {weight:.2f}"
     )
     figures = {"height_m": height, "home_height_m": meant, "sag_m": sag}
