@@ -67,7 +67,8 @@ def move(
     from legkin_ros.derive.load import load
     from legkin_ros.hardware.layout import with_protocol
     from legkin_ros.model.transforms import transform
-    from legkin_ros.motion.planner import Planner, Present
+    from legkin_ros.motion.planner import Planner
+    from legkin_ros.motion.route import Present
     from legkin_ros.motion.targets import RefusedError, Target
     from legkin_ros.sim.collision import CollisionChecker
 
@@ -81,14 +82,16 @@ def move(
     try:
         # Before the rig opens: a refusal then switches nothing on, and no watchdog runs out.
         planned = planner.move(Present.at_rest(model.home_q), [target], duration)
-        recording, measured = _run(chain, planned, engine, port)
+        recording, measured, fell = _run(chain, planned, engine, port)
+        _save(chain, planned, recording, measured, plot, trace)
+        if fell:
+            raise JobError(f"{model.name} fell over; --base fixed hangs it in the air")
     except JobError as error:
         if as_json:
             status = error.status.name if isinstance(error, RefusedError) else "FAILED"
-            failure = {"status": status, "message": str(error), "joints": {}, "error_m": None}
-            report(failure, "", as_json)
+            nothing: dict[str, Any] = {"joints": {}, "error_m": None}
+            report({"status": status, "message": str(error)} | nothing, "", as_json)
         raise
-    _save(chain, planned, recording, measured, plot, trace)
     _report(chain, planned, recording if measured else None, degrees, as_json)
 
 
@@ -104,8 +107,8 @@ def _check_files(plot: Path | None, trace: Path | None) -> None:
 
 def _run(
     chain: "Chain", planned: "Move", engine: str, ports: Sequence[str] | None
-) -> "tuple[Recording, bool]":
-    """The recording, and whether it was measured or only repeats the command."""
+) -> "tuple[Recording, bool, bool]":
+    """The recording, whether it was measured or only repeats the command, and whether it fell."""
     from legkin_ros.cli.rig import open_rig
     from legkin_ros.control.move import run_move
     from legkin_ros.sim.simulator import Simulator
@@ -117,12 +120,10 @@ def _run(
             recording = run_move(
                 controller, planned, lambda state: chain.fk(state.position[chain.indices]), advance
             )
-            return recording, plant.has_feedback
+            return recording, plant.has_feedback, False
         recording = run_move(controller, planned, lambda _: plant.link_pose(chain.tip), advance)
         upright = plant.engine.link_pose(robot.root)[2, :3] @ robot.base_pose[2, :3]
-        if robot.floating and upright < math.cos(_FALLEN):
-            raise JobError(f"{robot.name} fell over; --base fixed hangs it in the air")
-        return recording, True
+        return recording, True, bool(upright < math.cos(_FALLEN))
 
 
 def _save(

@@ -1,24 +1,23 @@
 """Moves of one or more tips along straight lines: checked whole, then timed."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
+from legkin_ros.motion.clearance import Clearance, Collides
 from legkin_ros.motion.knees import MARGIN, find_knees
-from legkin_ros.motion.line import LimbPath, Line, interpolate
+from legkin_ros.motion.line import LimbPath, Line
 from legkin_ros.motion.pacing import Glide
 from legkin_ros.motion.rest import BRAKE_TIME, stopping_point
+from legkin_ros.motion.route import Present, Route
 from legkin_ros.motion.solver import Solution, Solver
 from legkin_ros.motion.targets import Outcome, RefusedError, Target
 from legkin_ros.motion.trajectory import Trajectory
-
-# All the robot's joints in; two links that overlap, or None, out.
-Collides = Callable[[Array], tuple[str, str] | None]
 
 SPEED = 0.25  # m/s, a tip's peak in a move with no duration
 STREAM_SPEED = 1.0  # m/s, at which a tip chases streamed targets
@@ -26,25 +25,10 @@ MAX_DURATION = 3600.0  # s
 
 _TOLERANCE = 2e-6  # m; the line of an arm that is planar only to a file's rounding needs some
 _MOVE_STEP, _STREAM_STEP = 0.005, 0.02  # rad between solved knots
-_TURN_PER_METRE = 4.0  # a tip turns as many rad/s as it would travel m/s, times this
 _EASY_SPEED, _EASY_ACCELERATION = 3.0, 40.0  # rad/s and rad/s² of a joint, with no duration
 _EASY_TIME, _LEAST_TIME = 0.3, 0.02  # s
-_ESCAPE = 0.1  # rad within which a move must be out of a collision that it starts in
+_OLDEST = 0.1  # s since the present command, for a chase to start from it
 _LEAD = 0.015  # s to a chase's first point, at the least
-
-
-@dataclass(frozen=True, eq=False)
-class Present:
-    """The follower's command for all the robot's joints, and the moves that it is running."""
-
-    position: Array
-    velocity: Array
-    running: Sequence[tuple[Trajectory, float]] = ()  # each with the seconds since it began
-    age: float = 0.0  # s since all this was so
-
-    @classmethod
-    def at_rest(cls, position: Array) -> "Present":
-        return cls(position, np.zeros(len(position)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,21 +36,6 @@ class Move:
     trajectory: Trajectory
     solution: Solution  # where it ends
     lines: Sequence[Line]  # for each target
-
-
-class _Route:
-    """The paths of all the limbs, on common knots."""
-
-    def __init__(self, paths: Sequence[LimbPath], lines: Sequence[Line]) -> None:
-        self.lines = lines
-        self.joint_names = tuple(name for path in paths for name in path.limb.joint_names)
-        self.indices = np.concatenate([path.limb.indices for path in paths])
-        self.units = np.concatenate([path.limb.units for path in paths])
-        self.start = np.concatenate([path.start for path in paths])
-        self.s = np.unique(np.concatenate([path.s for path in paths]))
-        self.q = np.hstack([path.at(self.s) for path in paths])
-        self.swings = bool((self.q[0] != self.start).any())
-        self.extent = max(max(line.length, line.angle / _TURN_PER_METRE) for line in lines)
 
 
 class Planner:
@@ -89,7 +58,8 @@ class Planner:
                     f"{name} must be a finite speed of 0.0001 m/s or more, not {value}"
                 )
         self.robot, self.solver = robot, Solver(robot, _TOLERANCE)
-        self._collides, self._speed, self._stream_speed = collides, speed, stream_speed
+        self._speed, self._stream_speed = speed, stream_speed
+        self._clearance = Clearance(robot, collides)
         self._knees = find_knees(robot)
 
     def move(self, present: Present, targets: Sequence[Target], duration: float = 0.0) -> Move:
@@ -126,7 +96,7 @@ class Planner:
 
         if brakes:
             self._check_braking(present, route)
-        self._check_collisions(present, route, route.start, times, s, q)
+        self._clearance.check(present, route, route.start, times, s, q)
         note = ""
         if duration and times[-1] > duration + 1e-3:
             note = f"takes {times[-1]:.3f} s, not {duration:g} s, to stay within the speed limits"
@@ -144,6 +114,9 @@ class Planner:
 
         It neither brakes nor eases in, since the next one will replace it in mid-flight.
         """
+        if present.age > _OLDEST:
+            reason = f"the present command is {present.age:.2f} s old; is this machine overloaded?"
+            raise RefusedError(Outcome.NOT_READY, reason)
         route = self._route(present.position, targets, _STREAM_STEP)
         s, q = route.s, route.q
         if route.swings:
@@ -155,18 +128,20 @@ class Planner:
         at_speed = (s[1:] - s[:-1]) * (route.extent / self._stream_speed)
         spans = np.maximum(np.maximum(at_limit, at_speed), 1e-6)
         times, s, q = np.cumsum(spans), s[1:], q[1:]
-        self._check_collisions(present, route, route.start, times, s, q)
+        self._clearance.check(present, route, route.start, times, s, q)
 
         # The follower has gone on since it reported, and must not be called back.
         pace = steps[0] / spans[0]
         share = present.velocity[route.indices] @ pace / (pace @ pace + 1e-30)
         times -= present.age * min(max(share, 0.0), 1.0)
-        if times[-1] <= _LEAD:
-            return Trajectory(route.joint_names, np.array([max(horizon, _LEAD)]), q[-1:])
+        # Where it really is, is the less certain the older the report.
+        lead = max(_LEAD, present.age)
+        if times[-1] <= lead:
+            return Trajectory(route.joint_names, np.array([max(horizon, lead)]), q[-1:])
         times *= max(horizon / times[-1], 1.0)
-        return Trajectory(route.joint_names, times[times >= _LEAD], q[times >= _LEAD])
+        return Trajectory(route.joint_names, times[times >= lead], q[times >= lead])
 
-    def _route(self, start: Array, targets: Sequence[Target], step: float) -> _Route:
+    def _route(self, start: Array, targets: Sequence[Target], step: float) -> Route:
         targets = self.solver.in_base("", targets)
         # A target that is itself out of reach is better told so than where its line gives out.
         end = self.solver.solve(targets, start)
@@ -182,9 +157,9 @@ class Planner:
             path = LimbPath(limb, [lines[i] for i in members], start[limb.indices], step)
             self._check_knees(path)
             paths.append(path)
-        return _Route(paths, lines)
+        return Route(paths, lines)
 
-    def _easy_time(self, glide: Glide, route: _Route) -> float:
+    def _easy_time(self, glide: Glide, route: Route) -> float:
         return max(
             glide.peak_progress * route.extent / self._speed,
             (glide.peak_speeds / route.units).max() / _EASY_SPEED,
@@ -203,7 +178,7 @@ class Planner:
                         f"{name} would straighten to within {MARGIN} rad",
                     )
 
-    def _check_braking(self, present: Present, route: _Route) -> None:
+    def _check_braking(self, present: Present, route: Route) -> None:
         """Braking leaves the running move's line, and so what was checked of it."""
         moving = present.position[route.indices]
         count = int(np.abs((route.start - moving) / route.units).max() / _STREAM_STEP) + 2
@@ -214,52 +189,12 @@ class Planner:
                     Outcome.BUSY, f"braking now would straighten {name}; try again once it is still"
                 )
         times = np.linspace(0, BRAKE_TIME, count)
-        self._check_collisions(present, route, moving, times, np.zeros(count), way)
-
-    def _check_collisions(
-        self, present: Present, route: _Route, start: Array, times: Array, s: Array, q: Array
-    ) -> None:
-        if not self._collides:
-            return
-        poses = np.tile(present.position, (len(times) + 1, 1))
-        for trajectory, elapsed in present.running:
-            joints = [self.robot.index(name) for name in trajectory.joint_names]
-            poses[1:, joints] = interpolate(times + elapsed, trajectory.times, trajectory.positions)
-        poses[0, route.indices], poses[1:, route.indices] = start, q
-        # Other limbs may still be under way when this move is over.
-        for trajectory, elapsed in present.running:
-            if not set(trajectory.joint_names) <= set(route.joint_names):
-                later = trajectory.positions[trajectory.times > times[-1] + elapsed]
-                rest = np.tile(poses[-1], (len(later), 1))
-                rest[:, [self.robot.index(name) for name in trajectory.joint_names]] = later
-                rest[:, route.indices] = q[-1]
-                poses = np.concatenate([poses, rest])
-        escaping = self._collides(poses[0])
-        for i, pose in enumerate(poses[1:]):
-            pair = self._collides(pose)
-            if pair is None:
-                escaping = None
-            elif pair != escaping:
-                line = self._line_of(pair, route)
-                reason = f"{line.place(s[min(i, len(s) - 1)])}, {pair[0]} would hit {pair[1]}"
-                raise RefusedError(Outcome.COLLISION, reason)
-            elif np.abs((pose[route.indices] - start) / route.units).max() > _ESCAPE:
-                break
-        if escaping:
-            raise RefusedError(
-                Outcome.COLLISION,
-                f"{escaping[0]} is in collision with {escaping[1]} already, and this line does not "
-                "lead straight out; go home first",
-            )
-
-    def _line_of(self, links: tuple[str, str], route: _Route) -> Line:
-        """The line of a tip whose joints move one of these links."""
-        joints = {joint.name for link in links for joint in self.robot.path(link)}
-        return min(
-            route.lines, key=lambda line: joints.isdisjoint(self.solver.chain(line.tip).joint_names)
+        # The joints do not stay there, so where other limbs will be later does not count.
+        self._clearance.check(
+            replace(present, running=()), route, moving, times, np.zeros(count), way
         )
 
-    def _solution(self, start: Array, route: _Route, note: str) -> Solution:
+    def _solution(self, start: Array, route: Route, note: str) -> Solution:
         end = start.copy()
         end[route.indices] = route.q[-1]
         poses = self.solver.poses([line.tip for line in route.lines], end)

@@ -11,9 +11,11 @@ from legkin_ros.errors import LegkinError
 from legkin_ros.kinematics.chain import Chain
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array, inverse
+from legkin_ros.model.tree import MAX_LINKS
 from legkin_ros.motion.limb import Limb
 from legkin_ros.motion.targets import Outcome, Target, spell
 
+_MAX_JOINT = 1e6  # beyond this, an angle has too few digits left
 _FARTHEST = 1e9  # m; beyond any robot, and small enough that nothing overflows
 
 
@@ -39,9 +41,9 @@ class Solver:
         self.limbs = lru_cache(maxsize=256)(self._limbs)
         self.frame = lru_cache(maxsize=256)(self._frame)
 
-    def compile(self) -> None:
-        """Compile the kernels of the robot's tips now, which the first call would otherwise do."""
-        for tip in self.robot.tips:
+    def compile(self, *links: str) -> None:
+        """Compile the kernels of the tips and these links, as a first call would otherwise."""
+        for tip in (*self.robot.tips, *links):
             chain = self.chain(tip)
             chain.ik(chain.fk(chain.home))
             chain.jacobian(chain.home)
@@ -69,8 +71,10 @@ class Solver:
             seen.add(name)
             if name not in self.robot.joints or not self.robot.joints[name].mimic:
                 q[self.robot.index(name)] = position
-            if not math.isfinite(position):
-                raise LegkinError(f"joint {name!r} needs a finite position, not {position}")
+            if not abs(position) <= _MAX_JOINT:
+                raise LegkinError(
+                    f"joint {name!r} needs a finite position within ±{_MAX_JOINT:g}, not {position}"
+                )
         return q
 
     def solve(self, targets: Sequence[Target], seed: Array) -> Solution:
@@ -96,6 +100,8 @@ class Solver:
 
     def poses(self, tips: Sequence[str], q: Array, frame_id: str = "") -> list[Array]:
         """The poses of these links, for all the robot's joints `q`."""
+        if len(tips) > MAX_LINKS:
+            raise LegkinError(f"{len(tips)} tips are asked for; the most is {MAX_LINKS}")
         back = inverse(self.frame(frame_id))
         return [back @ chain.fk(q[chain.indices]) for chain in map(self.chain, tips)]
 

@@ -27,17 +27,18 @@ class IkNode:
         solver = Solver(robot)
         planner = Planner(robot, CollisionChecker(robot) if checks else None, speed, chase)
         clicked = solver.chain(click_tip or "".join(robot.tips[:1]))
+        solver.limbs((clicked.tip,))  # raises if no joint moves it
         surface = ClickSurface(clicked) if clicks else None
         solver.compile()
-        planner.solver.compile()
+        planner.solver.compile(clicked.tip)
 
         mover = MovingServer(node, planner, Display(node, solver, surface))
         if surface:
             ClickServer(node, solver, clicked.tip, surface, mover)
-        SolvingServer(node, solver)
+        self._solving = SolvingServer(node, solver)
 
     def close(self) -> None:
-        """A move that is under way is the follower's, and goes on."""
+        self._solving.close()
 
 
 def main() -> None:

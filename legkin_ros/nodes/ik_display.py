@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 from visualization_msgs.msg import Marker
 
@@ -14,6 +13,7 @@ from legkin_ros.motion.clicks import ClickSurface
 from legkin_ros.motion.solver import Solver
 from legkin_ros.motion.targets import Target
 from legkin_ros.nodes import markers
+from legkin_ros.nodes.direct import Mailbox
 from legkin_ros.nodes.runtime import steady_timer
 
 TRAIL_LENGTH = 300  # points
@@ -32,11 +32,10 @@ class Display:
         self._targets: dict[str, tuple[Array, bool]] = {}
         self._trails: dict[str, markers.Trail] = {}
         self._changed: set[str] = set()
-        self._reading: bytes | None = None
         self._q = solver.robot.home_q
         self._ticks = 0
         latest = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-        node.create_subscription(JointState, "joint_states", self._keep, latest, raw=True)
+        self._readings = Mailbox(node, JointState, "joint_states", latest)
         steady_timer(node, _PERIOD, self._draw)
 
     def show_targets(self, targets: Sequence[Target], *, taken: bool) -> None:
@@ -46,9 +45,6 @@ class Display:
             self._changed.add(chain.tip)
             if chain.tip not in self._trails:
                 self._trails[chain.tip] = markers.Trail(TRAIL_LENGTH, chain.size / 250)
-
-    def _keep(self, data: bytes) -> None:
-        self._reading = data
 
     def _draw(self) -> None:
         if not self._out.watched:
@@ -72,10 +68,9 @@ class Display:
             self._out.publish(*shown)
 
     def _extend_trails(self) -> None:
-        data, self._reading = self._reading, None
-        if not (data and self._trails):
+        reading = next(self._readings.newest_first(), None) if self._trails else None
+        if reading is None:
             return
-        reading = deserialize_message(data, JointState)
         try:
             self._q = self._solver.with_joints(self._q, reading.name, reading.position)
         except LegkinError:  # another publisher's joints

@@ -10,8 +10,9 @@ from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 
 from legkin_ros.errors import LegkinError
-from legkin_ros.motion.planner import Move, Planner, Present
+from legkin_ros.motion.planner import Move, Planner
 from legkin_ros.motion.rest import BRAKE_TIME
+from legkin_ros.motion.route import Present
 from legkin_ros.motion.targets import Outcome, RefusedError, Target
 from legkin_ros.motion.trajectory import Trajectory
 from legkin_ros.msg import Targets
@@ -22,17 +23,18 @@ from legkin_ros.srv import Move as MoveService
 
 _QUICK = 0.03  # s of planning, after which moving joints are no longer where the plan begins
 _HORIZONS = (0.02, 0.1)  # s in which a streamed target is reached: the stream's period, in these
+_TRANSIT = 0.01  # s that a controller_state takes to get here, at the most
 _log = logging.getLogger(__name__)
 
 
 class MovingServer:
     def __init__(self, node: Node, planner: Planner, display: Display) -> None:
         self._planner, self._solver, self._display = planner, planner.solver, display
-        self._client = ControllerClient(node, planner.robot)
+        self._client = ControllerClient(node, planner.robot, self._hear)
         self._clock = node.get_clock()
         self._sent: dict[str, tuple[Trajectory, float]] = {}  # by tag, with its ROS time
         self._streams: dict[tuple[str, ...], tuple[Job, float]] = {}  # with its last real time
-        self._complained = -math.inf
+        self._heard = self._complained = -math.inf
         # Moves take turns, each planned from what the last one left; other callbacks go on.
         self.turns = MutuallyExclusiveCallbackGroup()
         node.create_service(MoveService, "move", self._serve, callback_group=self.turns)
@@ -132,5 +134,11 @@ class MovingServer:
                 running += [(trajectory, now - began)] * ((tag, True) in held)
             elif now > began + STALE_AFTER:
                 del self._sent[tag]
-        age = min(max(self._clock.now().nanoseconds * 1e-9 - now, 0.0), STALE_AFTER)
-        return Present(*client.present(), running, age)
+        # Real time bounds it, for a node whose use_sim_time is not the follower's.
+        age = min(
+            self._clock.now().nanoseconds * 1e-9 - now, time.monotonic() - self._heard + _TRANSIT
+        )
+        return Present(*client.present(), running, max(age, 0.0))
+
+    def _hear(self) -> None:
+        self._heard = time.monotonic()

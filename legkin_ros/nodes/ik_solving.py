@@ -9,6 +9,7 @@ from legkin_ros.model.transforms import Array
 from legkin_ros.motion.solver import Solver
 from legkin_ros.motion.targets import Outcome
 from legkin_ros.nodes.conversions import fill_pose
+from legkin_ros.nodes.direct import ServiceThread
 from legkin_ros.nodes.ik_messages import fill_solution, targets_from
 from legkin_ros.srv import SolveFk, SolveIk
 
@@ -16,8 +17,11 @@ from legkin_ros.srv import SolveFk, SolveIk
 class SolvingServer:
     def __init__(self, node: Node, solver: Solver) -> None:
         self._solver, self._home = solver, solver.robot.home_q
-        node.create_service(SolveIk, "solve_ik", self._solve_ik)
-        node.create_service(SolveFk, "solve_fk", self._solve_fk)
+        services = {"solve_ik": (SolveIk, self._solve_ik), "solve_fk": (SolveFk, self._solve_fk)}
+        self._thread = ServiceThread(node, services)
+
+    def close(self) -> None:
+        self._thread.close()
 
     def _solve_ik(self, request: SolveIk.Request, response: SolveIk.Response) -> SolveIk.Response:
         solver = self._solver

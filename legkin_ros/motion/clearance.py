@@ -1,0 +1,72 @@
+"""Whether a move keeps the robot's links out of each other."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from legkin_ros.model.robot import Robot
+from legkin_ros.model.transforms import Array
+from legkin_ros.motion.line import Line, interpolate
+from legkin_ros.motion.route import Present, Route
+from legkin_ros.motion.targets import Outcome, RefusedError
+
+# All the robot's joints in; two links that overlap, or None, out.
+Collides = Callable[[Array], tuple[str, str] | None]
+
+_ESCAPE = 0.1  # rad within which a move must be out of a collision that it starts in
+
+
+class Clearance:
+    """With no `collides`, everything passes."""
+
+    def __init__(self, robot: Robot, collides: Collides | None) -> None:
+        self._robot, self._collides = robot, collides
+
+    def check(
+        self, present: Present, route: Route, start: Array, times: Array, s: Array, q: Array
+    ) -> None:
+        """The route's joints go from `start` through the rows of `q`, at `times` from now.
+
+        Raises:
+            RefusedError: naming the pair, and the place by the rows' fractions `s`.
+        """
+        if not self._collides:
+            return
+        first = present.position.copy()
+        first[route.indices] = start
+        escaping = self._collides(first)
+        for i, pose in enumerate(self._poses(present, route, times, q)):
+            pair = self._collides(pose)
+            if pair is None:
+                escaping = None
+            elif pair != escaping:
+                place = self._line_of(pair, route).place(s[min(i, len(s) - 1)])
+                raise RefusedError(Outcome.COLLISION, f"{place}, {pair[0]} would hit {pair[1]}")
+            elif np.abs((pose[route.indices] - start) / route.units).max() > _ESCAPE:
+                break
+        if escaping:
+            raise RefusedError(
+                Outcome.COLLISION,
+                f"{escaping[0]} is in collision with {escaping[1]} already, and this line does not "
+                "lead straight out; go home first",
+            )
+
+    def _poses(self, present: Present, route: Route, times: Array, q: Array) -> Array:
+        """All the robot's joints at these times, and on until the other limbs have arrived."""
+        own = set(route.joint_names)
+        others = [run for run in present.running if not own.issuperset(run[0].joint_names)]
+        rows = len(times)
+        if others:
+            later = np.concatenate([trajectory.times - elapsed for trajectory, elapsed in others])
+            times = np.concatenate([times, np.sort(later[later > times[-1]])])
+        poses = np.tile(present.position, (len(times), 1))
+        for trajectory, elapsed in others:
+            joints = [self._robot.index(name) for name in trajectory.joint_names]
+            poses[:, joints] = interpolate(times + elapsed, trajectory.times, trajectory.positions)
+        poses[:rows, route.indices], poses[rows:, route.indices] = q, q[-1]
+        return poses
+
+    def _line_of(self, links: tuple[str, str], route: Route) -> Line:
+        """The line of a tip whose joints move one of these links."""
+        joints = {joint.name for link in links for joint in self._robot.path(link)}
+        return min(route.paths, key=lambda path: joints.isdisjoint(path.limb.joint_names)).lines[0]

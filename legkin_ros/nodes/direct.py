@@ -1,0 +1,92 @@
+"""Services and subscriptions that go past the node's executor.
+
+rclpy's executor rebuilds a wait set of all the node's entities twice for each message, which takes
+several times as long as the rest of a round trip. These use the handles directly, as
+`rclpy.wait_for_message` does.
+"""
+
+import logging
+import threading
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.guard_condition import GuardCondition
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.node import Node
+from rclpy.qos import QoSProfile
+from rclpy.serialization import deserialize_message
+
+_log = logging.getLogger(__name__)
+
+
+class _NotForExecutors(ReentrantCallbackGroup):
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+
+class Mailbox:
+    """A subscription that costs nothing until it is read. DDS keeps the last `qos.depth`."""
+
+    def __init__(self, node: Node, kind: type, topic: str, qos: QoSProfile) -> None:
+        self._subscription = node.create_subscription(
+            kind, topic, lambda _: None, qos, callback_group=_NotForExecutors()
+        )
+
+    def newest_first(self) -> Iterator[Any]:
+        """Take all the messages that have come. Only those that are asked for are decoded."""
+        handle, kind = self._subscription.handle, self._subscription.msg_type
+        taken = []
+        while item := handle.take_message(kind, True):
+            taken.append(item[0])
+        return (deserialize_message(data, kind) for data in reversed(taken))
+
+
+class ServiceThread:
+    """Answers from a thread of its own, so also while the node is busy.
+
+    `services` maps each name to its type and its callback, which must be thread-safe.
+    """
+
+    def __init__(self, node: Node, services: Mapping[str, tuple[Any, Callable[..., Any]]]) -> None:
+        group = _NotForExecutors()
+        self._services = [
+            node.create_service(kind, name, callback, callback_group=group)
+            for name, (kind, callback) in services.items()
+        ]
+        self._end = GuardCondition(None, None, node.context)
+        self._waits = rclpy_implementation.WaitSet(
+            0, 1, 0, 0, len(services), 0, node.context.handle
+        )
+        self._thread = threading.Thread(target=self._serve, name="services", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._end.trigger()
+        self._thread.join()
+        self._waits.destroy_when_not_in_use()
+        self._end.destroy()
+
+    def _serve(self) -> None:
+        waits = self._waits
+        while True:
+            waits.clear_entities()
+            waits.add_guard_condition(self._end.handle)
+            for service in self._services:
+                waits.add_service(service.handle)
+            waits.wait(-1)
+            if waits.is_ready("guard_condition", 0):
+                return
+            for index, service in enumerate(self._services):
+                if waits.is_ready("service", index):
+                    try:
+                        self._answer(service)
+                    except Exception:
+                        _log.error("a request failed; the node goes on\n%s", traceback.format_exc())
+
+    @staticmethod
+    def _answer(service: Any) -> None:
+        request, header = service.handle.service_take_request(service.srv_type.Request)
+        if header is not None:
+            service.send_response(service.callback(request, service.srv_type.Response()), header)
