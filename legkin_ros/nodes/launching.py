@@ -27,7 +27,8 @@ def launch_description(
         options = kind.parse(given)
         folder = TemporaryDirectory(prefix="legkin_")
         atexit.register(folder.cleanup)
-        return [_node(process, options) for process in wiring(options, Path(folder.name))]
+        processes = wiring(options, Path(folder.name))
+        return [_node(process, options) for process in processes if process.locate()]
 
     arguments = [
         DeclareLaunchArgument(

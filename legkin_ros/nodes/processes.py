@@ -12,8 +12,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, NamedTuple, TypeVar
 
-from ament_index_python.packages import PackageNotFoundError, get_package_prefix
-
 from legkin_ros.errors import JobError, LegkinError
 from legkin_ros.nodes.wiring import REMAPPINGS, Options, Process
 
@@ -40,13 +38,8 @@ class Processes:
         self._env = {**os.environ, **env}
 
     def add(self, process: Process) -> None:
-        name, package = process.executable, process.package
-        try:
-            program = Path(get_package_prefix(package), "lib", package, name)
-        except (PackageNotFoundError, OSError):
-            if package == "legkin_ros":
-                raise LegkinError("the nodes are not built; run `make setup` or colcon") from None
-            _log.warning("%s is not installed; going on without it", package)
+        name, program = process.executable, process.locate()
+        if program is None:
             return
         # JSON is YAML in which all text is quoted, and so stays text.
         values = {"/**": {"ros__parameters": dict(process.parameters)}}

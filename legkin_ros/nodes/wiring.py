@@ -1,10 +1,12 @@
 """Which executables start, with which parameters: for the launch files and `legkin up` alike."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
+from ament_index_python.packages import PackageNotFoundError, get_package_prefix
 from pydantic import TypeAdapter, ValidationError
 from rclpy.exceptions import InvalidNamespaceException
 from rclpy.validate_namespace import validate_namespace
@@ -21,6 +23,7 @@ Parameters = Mapping[str, bool | int | float | str]
 
 # Absolute by convention, and made relative so that a namespace takes them with it.
 REMAPPINGS = tuple((f"/{name}", name) for name in ("clock", "tf", "tf_static", "clicked_point"))
+_log = logging.getLogger(__name__)
 
 
 def argument(default: Any, description: str) -> Any:
@@ -36,6 +39,16 @@ class Process:
     parameters: Parameters
     package: str = "legkin_ros"
     arguments: tuple[str, ...] = ()
+
+    def locate(self) -> Path | None:
+        """The program. RViz and robot_state_publisher may be missing, which gets a warning."""
+        try:
+            return Path(get_package_prefix(self.package), "lib", self.package, self.executable)
+        except (PackageNotFoundError, OSError):
+            if self.package == "legkin_ros":
+                raise LegkinError("the nodes are not built; run `make setup` or colcon") from None
+            _log.warning("%s is not installed; going on without it", self.package)
+            return None
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,9 @@ class MujocoEngine:
         import mujoco.viewer  # needs OpenGL
 
         others = set(threading.enumerate())
-        viewer = mujoco.viewer.launch_passive(self.model, self.data)
+        viewer = mujoco.viewer.launch_passive(
+            self.model, self.data, show_left_ui=False, show_right_ui=False
+        )
         self._viewer_threads = set(threading.enumerate()) - others
         viewer.cam.type = mujoco.mjtCamera.mjCAMERA_TRACKING
         viewer.cam.trackbodyid = self.model.body(self._robot.root).id

@@ -29,6 +29,9 @@ class PybulletEngine:
         self._least_effort = -robot.max_effort
         with engine_urdf(robot, visuals=viewer) as path, silenced():
             self.client = client = pb.connect(pb.GUI if viewer else pb.DIRECT)
+            for feature in (pb.COV_ENABLE_GUI, pb.COV_ENABLE_RENDERING):
+                # Each call to a window waits for a frame, unless it is not drawing.
+                pb.configureDebugVisualizer(feature, 0, physicsClientId=client)
             try:
                 self.body_id = pb.loadURDF(
                     str(path),
@@ -62,6 +65,7 @@ class PybulletEngine:
         self._damping = np.array([joint.damping for joint in robot.actuated])
         self._kp = self._kd = self._effort = np.zeros(len(self.actuated))
         self.substeps = 0
+        pb.configureDebugVisualizer(pb.COV_ENABLE_RENDERING, 1, physicsClientId=client)
 
     @property
     def mass(self) -> float:

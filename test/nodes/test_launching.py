@@ -11,6 +11,15 @@ from launch_ros.utilities import evaluate_parameters
 LAUNCH = Path(__file__).parents[2] / "launch"
 
 
+@pytest.fixture(autouse=True)
+def with_rviz_and_state_publisher_in_the_index(tmp_path, monkeypatch):
+    index = tmp_path / "share/ament_index/resource_index/packages"
+    index.mkdir(parents=True)
+    for package in ("rviz2", "robot_state_publisher"):
+        (index / package).touch()
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path), prepend=":")
+
+
 def nodes(file, **arguments):
     description = runpy.run_path(LAUNCH / file)["generate_launch_description"]()
     context = LaunchContext()
