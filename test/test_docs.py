@@ -1,0 +1,47 @@
+"""The docs' commands and programs, run page by page in an empty folder."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from support.cli import legkin
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+STEP = re.compile(r"^```python\n(?P<program>(?s:.*?))^```|^(?: {4})?legkin (?P<command>.*)", re.M)
+# These need a device, or run until they are stopped. Their own tests run them.
+NOT_RUN = re.compile(r"--port|^(emulate|up|soak) ")
+
+
+@pages
+def test_its_commands_and_programs_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for step in STEP.finditer(page.read_text(encoding="utf-8").replace("\\\n", " ")):
+        if program := step["program"]:
+            code = compile(program, page.name, "exec")
+            if not program.startswith("# Needs"):
+                exec(code, names)
+        else:
+            words = shlex.split(step["command"], comments=True)
+            # With --help it is only parsed, which still finds an option that has gone.
+            outcome = legkin(*words, *["--help"] * bool(NOT_RUN.search(step["command"])))
+            assert outcome.code == 0, f"legkin {step['command']}\n{outcome.err}"
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pages
+def test_its_links_lead_somewhere(page):
+    for link in re.findall(r'(?:\]\(|src=")(?!http)([^)"]+)', page.read_text(encoding="utf-8")):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link
