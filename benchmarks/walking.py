@@ -108,6 +108,23 @@ def judge(what: str, walk: Walk) -> Row:
     return Row(what, measured, TARGET, bool(speed < 0.1 and tilt < 10 and drift < 0.05))
 
 
+def halts(robot: str, share: float) -> Row:
+    """The walker stops dead at six moments of a stride, at a share of the top speeds."""
+    forward, sideways, *_ = FIGURES[robot]
+    falls = []
+    for twist in Twist(share * forward), Twist(sideways=share * sideways):
+        falls.append(0)
+        for moment in range(6):
+            with Simulator(load(robot)) as simulator:
+                rig = WalkRig(Walker(simulator.robot), simulator)
+                rig.run(0.5)
+                rig.run(2.0 + moment * rig.walker.gait.period / 6, twist)
+                rig.controller.run(1.5)
+                falls[-1] += bool(np.abs(rig.body_pose()[3:5]).max() > 0.5)
+    what = f"{robot}, mujoco: halted at {share:.0%} of top speed"
+    return Row(what, "fell {} of 6 times forward, {} of 6 sideways".format(*falls))
+
+
 def step_cost() -> Row:
     """Both sensors in and a trajectory out, as the median over 5 s of trotting."""
     walker, costs = Walker(load("a1")), []
@@ -134,6 +151,7 @@ def step_cost() -> Row:
 def main() -> int:
     cases = [*top_cases(), *slower_cases(), *untuned_cases()]
     rows = [judge(str(case), case.walk(SECONDS, seed)) for seed, case in enumerate(cases)]
+    rows += [halts(robot, share) for robot in FIGURES for share in (0.5, 1.0)]
     return report(f"Walking, {SECONDS:.0f} s each (m/s, rad/s)", [*rows, step_cost()])
 
 

@@ -21,11 +21,11 @@ _TICK = 1e-4  # s, for differences
 
 def lying_height(legs: Legs) -> float:
     """Of the hips above the feet, folded as far as is safe for the knees and the belly."""
-    return max(1.05 * legs.shortest, 0.3 * legs.longest)
+    return min(max(1.05 * legs.shortest, 0.3 * legs.longest), legs.home_height)
 
 
 def lowest_standing_height(legs: Legs) -> float:
-    return lying_height(legs) + 0.1 * legs.longest
+    return min(lying_height(legs) + 0.1 * legs.longest, legs.home_height)
 
 
 class BodyPose:

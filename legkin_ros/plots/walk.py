@@ -14,7 +14,7 @@ _FOOTFALL_TIME = 2.0  # s at the end of the walk; more would blur into a band
 
 def plot_walk(walk: Walk, gait_period: float, title: str, path: Path) -> None:
     figure = new_figure(10.0, 5.0)
-    figure.suptitle(title)
+    figure.suptitle(title, parse_math=False)
     axes = figure.subplot_mosaic([["path", "speed"], ["path", "feet"]], height_ratios=[2, 1])
 
     ground = axes["path"]

@@ -26,8 +26,8 @@ _TRIM_RATE = 2.5  # 1/s at which a lasting velocity error is trimmed away
 _TILT_GAIN = 2.0  # torque per rad, over weight · height
 _MAX_YAW_ERROR = 0.1  # rad
 _LATE = 0.1  # of a stance, by which a foot may land late
-_HALT_CROUCH = 0.4  # of the height, at most
-_HALT_REACH = 0.05  # s of travel by which the last step is longer
+_HALT_CROUCH = 0.42  # of the height, at most
+_HALT_REACH = 0.07  # s of travel by which the last step is longer
 
 
 @dataclass(slots=True)
@@ -114,7 +114,7 @@ class Trot:
         rows = []
         for foot in self._feet:
             if 0 < last - foot.lift_off < self._swing:
-                wide = 1j * math.copysign(crouch / 2, foot.home.imag)
+                wide = 1j * math.copysign(0.75 * crouch, foot.home.imag)
                 point = foot.landing + self._velocity * _HALT_REACH + wide
             else:
                 braking = self._velocity * (HALT_TIME - last) / 4

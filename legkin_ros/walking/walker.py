@@ -196,7 +196,8 @@ class Walker:
         if wishes.fold is not None:
             # A robot that has sunk onto its knees would topple if it rose before its feet were
             # under it.
-            poses = [q, self._lying, wishes.fold] if low else [q, wishes.fold]
+            tuck = low and np.abs(q - self._lying).max() > 0.02
+            poses = [q, self._lying, wishes.fold] if tuck else [q, wishes.fold]
             self._motion, wishes.fold = Fold(legs, np.array(poses)), None
         elif wishes.locked:
             self._say("not walking: it was stopped; pause the commands or send zero to go on")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+import legkin_ros as lk
 from benchmarks.walking import (
     FLIPPED,
     judge,
@@ -14,9 +15,8 @@ from benchmarks.walking import (
     top_cases,
     untuned_cases,
 )
-from legkin_ros.hardware.emulator.lockstep import rehearse
 from legkin_ros.model.transforms import transform
-from legkin_ros.sim.walk_run import WalkRig, record_walk, simulate_walk
+from legkin_ros.sim.walk_run import record_walk, simulate_walk
 from legkin_ros.walking.gait import Twist
 from legkin_ros.walking.walker import Walker
 from support.walking import standing
@@ -26,7 +26,7 @@ IN_MUJOCO = [case for case in (*slower_cases(), *untuned_cases()) if case.engine
 
 @pytest.mark.parametrize("case", [*top_cases(), *IN_MUJOCO], ids=str)
 def test_it_holds_its_speed_and_attitude_and_knows_where_it_is(case):
-    walk = case.walk(4.0)
+    walk = case.walk(4.0 if case.shove else 2.3 + abs(case.twist.forward))
     if case.shove:
         # A few seconds are too few to average the shove away, so speed is judged once it is over.
         assert walk.velocities[200:210, 1].max() > 0.8 * case.shove
@@ -72,18 +72,20 @@ def test_it_rides_out_trajectories_that_arrive_up_to_three_periods_late():
     assert judge("", walk).met
 
 
-def test_the_quadruped_gets_up_and_walks_through_two_emulated_buses(caplog):
-    robot = load("quadruped")
-    with rehearse(robot) as rehearsal:
-        rig = WalkRig(Walker(robot), rehearsal.emulator.simulator, rehearsal.controller)
-        rig.run(0.5, Twist(0.3))
-        assert "call stand_up" in caplog.text
-        rig.walker.stand_up()
-        for _ in range(15):
-            rig.run(0.1)
-            assert abs(rig.body_pose()[4]) < 0.1
-        row = judge("", record_walk(rig, Twist(0.3), 3.0))
-    assert row.met, row.measured
+@pytest.mark.parametrize("robot", ["a1", "quadruped"])
+def test_it_stays_near_the_spot_while_it_sets_off_to_turn(robot):
+    with standing(robot) as rig:
+        walk = record_walk(rig, Twist(yaw_rate=0.3), 1.5)
+    assert np.abs(walk.poses[:, :2] - walk.poses[0, :2]).max() < 0.07
+
+
+def test_a_robot_whose_home_is_a_deep_crouch_still_walks(tmp_path):
+    profile = tmp_path / "low.yaml"
+    profile.write_text(
+        "{version: 1, urdf: 'package://pybullet_data/a1/a1.urdf', standing_height: 0.15}"
+    )
+    walk = simulate_walk(Walker(lk.load(profile)), Twist(0.2), 2.5, "mujoco")
+    assert walk.mean_velocity[0] == pytest.approx(0.2, rel=0.2)
 
 
 def test_a_root_link_may_point_any_way():

@@ -175,7 +175,7 @@ def test_a_stale_sensor_brings_it_to_a_stand_and_is_named(sense, topic, caplog, 
 def test_a_fall_stops_it_until_it_is_upright_and_the_commands_have_paused(caplog):
     with standing("quadruped") as rig:
         rig.run(1.0, Twist(0.5))
-        rig.shove(5.0)
+        rig.shove(3.0)
         rig.run(2.0, Twist(0.5))
         assert "has fallen" in caplog.text
         assert not rig.controller.running
@@ -239,3 +239,28 @@ def test_an_accelerometer_in_g_is_refused(caplog, monkeypatch):
         rig.run(0.2, Twist(0.5))
         assert not rig.walker.active
     assert "check its units" in caplog.text
+
+
+@pytest.mark.parametrize("offset", [-0.1, 0.5])
+def test_an_imu_whose_stamps_are_always_off_counts_as_stale(offset, caplog, monkeypatch):
+    with standing(seconds=0.0) as rig:
+        sense = rig.walker.sense_imu
+        monkeypatch.setattr(
+            rig.walker, "sense_imu", lambda imu: sense(replace(imu, time=imu.time + offset))
+        )
+        rig.run(1.0, Twist(0.5))
+        assert not rig.walker.active
+    assert "imu is stale" in caplog.text
+
+
+@pytest.mark.parametrize("moment", [1.2, 1.3])
+def test_held_up_in_mid_stride_it_halts_on_its_feet_and_then_goes_on(moment, caplog):
+    with standing("quadruped") as rig:
+        rig.delay = 0
+        rig.run(moment, Twist(0.5))
+        rig.controller.run(0.7)
+        assert feet_on_floor(rig) >= 3
+        assert np.abs(rig.body_pose()[3:5]).max() < 0.15
+        rig.run(2.5, Twist(0.5))
+        assert speed(rig) == pytest.approx(0.5, abs=0.1)
+    assert "the trot has halted" in caplog.text
