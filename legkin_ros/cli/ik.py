@@ -1,5 +1,6 @@
 """legkin ik"""
 
+import math
 from typing import Annotated
 
 import typer
@@ -48,7 +49,6 @@ def ik(
     """
     from legkin_ros.derive.load import load
     from legkin_ros.kinematics.chain import Chain
-    from legkin_ros.kinematics.result import Status
     from legkin_ros.model.transforms import transform
 
     size, unit = angle_unit(degrees)
@@ -65,7 +65,7 @@ def ik(
     )
     start = read_joints(chain, seed, "--seed", degrees)
     answer = chain.ik(target, start)
-    if answer.status == Status.INVALID_TARGET:
+    if math.isinf(answer.error):
         raise LegkinError("--xyz or --seed is far too large")
     branches = chain.ik_all(target, start) if every and answer.ok else answer.q[None]
     if plot:

@@ -25,8 +25,11 @@ def as_targets(values: ArrayLike) -> tuple[Array, int]:
     return goals, FLAGS[goals.shape[1:]]
 
 
-def as_spatial(values: ArrayLike, what: str) -> Array:
+def as_spatial(values: ArrayLike, what: str, q: Array) -> Array:
+    """A force or velocity to go with the joint positions `q`."""
     vector = as_floats(values, what)
-    if vector.shape[-1] not in (3, 6) or not np.isfinite(vector).all():
+    if vector.ndim > 2 or vector.shape[-1] not in (3, 6) or not np.isfinite(vector).all():
         raise LegkinError(f"{what} needs 3 finite numbers, or 6 with the angular part last")
+    if vector.ndim == q.ndim == 2 and len(vector) != len(q):
+        raise LegkinError(f"{len(q)} poses need one {what} or as many, not {len(vector)}")
     return vector

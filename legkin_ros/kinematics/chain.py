@@ -48,6 +48,8 @@ class Chain:
         tolerance: float | None = None,
         angle_tolerance: float | None = None,
     ) -> None:
+        if not isinstance(robot, Robot):
+            raise LegkinError(f"a Chain needs a robot from lk.load or lk.from_dh, not {robot!r}")
         if not tip and len(robot.tips) != 1:
             tips = ", ".join(robot.tips) or "any link"
             raise LegkinError(f"{robot.name} has {len(robot.tips)} tips; name one: {tips}")
@@ -114,7 +116,7 @@ class Chain:
 
         The joints hold an outside load on the tip with the opposite efforts.
         """
-        wrench = as_spatial(force, "force")
+        wrench = as_spatial(force, "force", self._joints(q, "q"))
         rows = self.jacobian(q)[..., : wrench.shape[-1], :]
         return (wrench[..., None, :] @ rows)[..., 0, :]
 
@@ -128,7 +130,7 @@ class Chain:
         """Whether the tip has nearly lost a direction that it can move in elsewhere."""
         rank = self._ranks[self._task_rows]
         values = np.linalg.svd(self._scaled(q, self._task_rows), compute_uv=False)[..., :rank]
-        near = (values <= NEAR_SINGULAR * values[..., :1]).any(axis=-1)
+        near = np.asarray((values <= NEAR_SINGULAR * values[..., :1]).any(axis=-1))
         return near if near.ndim else bool(near)
 
     def joint_speeds(self, q: ArrayLike, velocity: ArrayLike) -> Array:
@@ -137,7 +139,7 @@ class Chain:
         Exact away from singularities. Near one it is damped: the speeds stay bounded, and the
         tip falls short in the direction that is being lost.
         """
-        twist = as_spatial(velocity, "velocity")
+        twist = as_spatial(velocity, "velocity", self._joints(q, "q"))
         rows = twist.shape[-1]
         u, values, vt = np.linalg.svd(self._scaled(q, rows), full_matrices=False)
         floor = np.maximum(NEAR_SINGULAR * values[..., :1], 1e-9)

@@ -54,7 +54,8 @@ def pack(robot: Robot, path: Sequence[Joint], names: Sequence[str]) -> np.ndarra
 def find_closed_form(path: Sequence[Joint], size: float) -> ClosedForm | None:
     if any(joint.mimic for joint in path):
         return None
-    pose, lines = np.eye(4), []
+    pose = np.eye(4)
+    lines: list[Line] = []
     for joint in path:
         pose = pose @ joint.origin
         if joint.moves:

@@ -53,7 +53,8 @@ def reach(chain: Chain) -> Reach:
 
     def squared(joints: Array, sign: float) -> tuple[float, Array]:
         offset = (limb.fk(joints)[:3, 3] - origin) / limb.size
-        return sign * offset @ offset, 2 * sign * offset @ limb.jacobian(joints)[:3] / limb.size
+        slope = 2 * offset @ limb.jacobian(joints)[:3] / limb.size
+        return sign * float(offset @ offset), sign * slope
 
     def extreme(starts: Array, sign: float) -> float:
         bounds = np.column_stack([limb.lower, limb.upper])
