@@ -94,6 +94,12 @@ class HardwarePlant:
         return self._limiter is not None
 
     @property
+    def unmeasured(self) -> str:
+        """The joints whose servos trail their goals by a lag that nobody has measured."""
+        servos = zip(self.robot.joint_names, self.servos, strict=True)
+        return ", ".join(name for name, s in servos if s.input == "black_box" and not s.lag)
+
+    @property
     def answering(self) -> bool:
         """Whether every servo is there, so that `enable` would give its final word."""
         return all(r.time > -math.inf and not r.missed for r in self.readings) and all(
@@ -181,8 +187,10 @@ class HardwarePlant:
     def _sense(self, despite_doubt: bool = False) -> State | None:
         if self._closed:
             raise JobError("the ports are closed")
-        for bus in self.buses:
-            bus.connect(self.clock, self._wait)
+        # A port lost while enabled stays closed until it has stopped the robot.
+        if not self.enabled:
+            for bus in self.buses:
+                bus.connect(self.clock, self._wait)
         self._converse(lambda bus: bus.driver.sense())
         monitor = self.monitor
         fault = monitor.check(self._goals)

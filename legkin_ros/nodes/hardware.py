@@ -86,7 +86,7 @@ class HardwareNode:
         return "at rest; it can be enabled"
 
     def _log_fault(self) -> None:
-        fault = self._controller.fault
+        fault = self._plant.fault
         # A fault's figures change from one reading to the next, which is no news.
         gist = fault and re.sub(r"[0-9]", "", fault)
         if gist != self._logged:
@@ -94,7 +94,7 @@ class HardwareNode:
             if fault:
                 _log.error("%s", fault)
             else:
-                _log.info("the fault has cleared")
+                _log.info("the fault has cleared; the robot can be enabled")
 
 
 def build(node: Node) -> HardwareNode:
@@ -114,6 +114,8 @@ def build(node: Node) -> HardwareNode:
         await_links(links)
         paths = list(map(str, links))
     plant = HardwarePlant(robot, paths, patient=True)
+    if feed_forward and plant.unmeasured:
+        _log.warning("no lag is known for %s; see `legkin calibrate lag`", plant.unmeasured)
     controller = Controller(robot, plant, dynamics, feed_forward=feed_forward)
     app = HardwareNode(node, controller, plant, enable=enable)
     steady_timer(node, plant.period, app.cycle)

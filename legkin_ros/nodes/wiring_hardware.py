@@ -5,7 +5,7 @@ from pathlib import Path
 
 from legkin_ros.errors import LegkinError
 from legkin_ros.hardware.layout import lay_out, with_protocol
-from legkin_ros.nodes.wiring import Options, Process, argument, companions, walks
+from legkin_ros.nodes.wiring import Options, Parameters, Process, argument, companions, walks
 
 
 @dataclass(frozen=True)
@@ -27,14 +27,14 @@ def hardware_processes(options: HardwareOptions, folder: Path) -> list[Process]:
         "protocol": options.protocol,
         "link": str(folder / "port") if options.emulate else "",
     }
-    hardware = {
+    hardware: Parameters = {
         "ports": options.ports,
         "enable": options.enable,
         "feed_forward": options.feed_forward,
     }
     processes = [Process("hardware", {**shared, **hardware})]
     if options.emulate:
-        physics = {"engine": options.engine, "viewer": options.viewer}
+        physics: Parameters = {"engine": options.engine, "viewer": options.viewer}
         processes.append(Process("emulator", {**shared, **physics, "publish_tf": not walks(robot)}))
     return [*processes, *companions(robot, options, folder, sim_time=False, clicks=options.clicks)]
 

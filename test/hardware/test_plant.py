@@ -260,6 +260,20 @@ def test_an_unplugged_adapter_is_reopened_and_the_robot_stays_disabled(protocol)
         assert truth(rig) == pytest.approx([0.0, 1.5], abs=2 * COUNT)
 
 
+@every_protocol
+def test_an_adapter_that_is_back_by_the_next_cycle_still_stops_the_robot(protocol):
+    with rehearse(arm(protocol)) as rig:
+        pose, line = rig.plant.enable().position, rig.emulator.lines[0]
+        rig.plant.clock.sleep_until(rig.plant.clock.now() + 0.4)
+        rig.plant.write(Command(pose, STILL, STILL))
+        rig.plant.clock.sleep_until(rig.plant.clock.now() + 0.2)
+        line.hang_up()
+        rig.plant.write(Command(pose, STILL, STILL))
+        line.plug_in()
+        rig.plant.read()
+        assert "unplugged" in rig.plant.fault and not rig.plant.enabled
+
+
 @with_feedback
 def test_an_exception_sends_the_stop_and_frees_the_port(protocol):
     descriptors = len(os.listdir("/proc/self/fd"))
@@ -284,6 +298,7 @@ def test_the_follower_is_told_only_what_is_known_of_the_servos():
     for protocol in PROTOCOLS:
         with rehearse(arm(protocol)) as rig:
             inputs[protocol] = rig.plant.servos[0].input, rig.plant.has_feedback
+            assert rig.plant.unmeasured == "shoulder, elbow" * (protocol != "unitree_go")
     assert inputs == {
         "unitree_go": ("impedance", True),
         "dynamixel": ("black_box", True),

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import Imu
+from std_srvs.srv import SetBool, Trigger
 
 from legkin_ros.msg import ControllerState
 from legkin_ros.nodes.conversions import seconds, xyz
@@ -11,7 +12,7 @@ from legkin_ros.nodes.wiring_hardware import HardwareOptions, hardware_processes
 from support.ros import launched
 
 
-def test_the_quadruped_lies_enabled_on_the_floor_until_ctrl_c(tmp_path, monkeypatch):
+def test_it_senses_the_trunk_comes_back_from_a_kill_and_ends_quietly(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
     options = HardwareOptions(robot="quadruped", emulate=True, enable=True, namespace="dog")
     with launched(options, hardware_processes, only=["hardware", "emulator"]) as system:
@@ -29,6 +30,14 @@ def test_the_quadruped_lies_enabled_on_the_floor_until_ctrl_c(tmp_path, monkeypa
         stamps = [seconds(message.header.stamp) for message in imu]
         assert (np.diff(stamps) > 0).all()
         assert stamps[-1] == pytest.approx(seconds(states[-1].header.stamp), abs=30)
+
+        system.processes.kill("emulator")
+        probe.until(lambda: not states[-1].enabled)
+        system.processes.start("emulator")
+        probe.until(lambda: "confirm_rest" in states[-1].fault)
+        probe.until(lambda: probe.call(Trigger, "confirm_rest").success)
+        assert not states[-1].enabled  # enable:=true has had its turn
+        assert probe.call(SetBool, "enable", data=True).success
 
         system.processes.close()
         assert [process.returncode for process in system.processes.running.values()] == [0, 0]

@@ -22,7 +22,7 @@ from legkin_ros.hardware.protocols import dynamixel, feetech
 from legkin_ros.model.robot import Robot
 from legkin_ros.sim.simulator import Simulator
 
-_LYING_DOWN = 1.5  # s
+_LYING_DOWN, _SETTLING = 1.5, 0.5  # s
 _OVERHEATED = 95  # °C
 
 
@@ -139,6 +139,10 @@ class Emulator:
                 self.simulator.write(Command(q, still, still))
                 self.simulator.step()
         self.place(self._rest)
+        if self.robot.floating:  # its legs give under its weight, which would not pass for rest
+            self._drive_joints()
+            self.simulator.sleep_until(self.simulator.now() + _SETTLING)
+            self._turn_shafts()
 
     def _drive_joints(self) -> list[float]:
         rows, gains = [], []

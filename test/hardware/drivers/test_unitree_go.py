@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from legkin_ros.control.controller import Controller
 from legkin_ros.control.plant import Command
 from legkin_ros.errors import JobError
 from legkin_ros.hardware.emulator.lockstep import rehearse
@@ -40,25 +41,23 @@ def test_joint_values_become_the_makers_rotor_counts():
     assert np.abs(np.subtract(sent, go.Command(**frame["fields"]))).max() <= 1
 
 
-@pytest.mark.parametrize("engine", ["mujoco", "pybullet"])
-def test_home_stands_the_quadruped_up_from_rest_and_after_a_stop_it_is_at_rest_again(engine):
-    with rehearse(load("quadruped"), engine=engine) as rig:
-
-        def height():
-            return rig.emulator.simulator.ground_truth().pose[2, 3]
-
-        assert height() < 0.17
+def test_after_a_stop_the_quadruped_sinks_to_rest_and_a_new_driver_raises_it_level():
+    with rehearse(load("quadruped")) as rig:
+        body, dynamics = rig.emulator.simulator.ground_truth, rig.emulator.simulator.dynamics
         rig.controller.enable()
-        rig.controller.home()
+        go_to(rig.controller, rig.plant.robot.home_q, 1.5)
         rig.controller.run()
-        assert height() == pytest.approx(0.40, abs=0.005)
-        rig.controller.stop()
-        rig.controller.run(5.5)
-        assert height() < 0.16
         rig.plant.close()
+        rig.plant.clock.sleep_until(rig.plant.clock.now() + 6.0)
+        assert body().pose[2, 3] < 0.16
         ports, clock = [str(line.path) for line in rig.emulator.lines], rig.plant.clock
         with HardwarePlant(load("quadruped"), ports, clock, wait=clock.wait) as restarted:
-            assert restarted.enable().position == pytest.approx(truth(rig), abs=1e-3)
+            controller, tilts = Controller(restarted.robot, restarted, dynamics), []
+            controller.enable()
+            assert controller.command == pytest.approx(truth(rig), abs=0.005)
+            controller.home()
+            controller.run(observe=lambda _: tilts.append(abs(body().pose[2, 0])))
+            assert body().pose[2, 3] == pytest.approx(0.40, abs=0.005) and max(tilts) < 0.05
 
 
 def test_the_quadrupeds_rest_pose_is_one_that_a_real_robot_can_take():

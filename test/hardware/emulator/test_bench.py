@@ -13,6 +13,13 @@ def test_a_hanging_robot_waits_in_its_rest_pose(tmp_path):
         assert emulator.simulator.read().position == pytest.approx([0, 1.11, 2.5] * 4, abs=0.01)
 
 
+def test_a_robot_on_the_floor_is_still_from_the_moment_that_its_ports_appear(tmp_path):
+    with Emulator(load("quadruped"), [tmp_path / "a", tmp_path / "b"]) as emulator:
+        for _ in range(100):
+            emulator.step()
+            assert np.abs(emulator.simulator.read().velocity).max() < 0.05
+
+
 @pytest.mark.parametrize("engine", ["mujoco", "pybullet"])
 def test_the_trace_shows_a_hobby_servo_trailing_its_goals(engine):
     with rehearse(load("pen_arm"), engine=engine, feed_forward=False) as rig:
