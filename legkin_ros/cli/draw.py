@@ -95,9 +95,7 @@ def draw(
     model = with_protocol(load(robot), protocol)
     try:
         plan = plan_drawing(model, request)
-        if plot and (
-            dry_run or port
-        ):  # on servos too, so that a bad name is found before they move
+        if plot:  # before a run too, so that a bad name is found first
             from legkin_ros.plots.drawing import plot_plan
 
             plot_plan(plan, plot)
@@ -124,17 +122,17 @@ def run_plan(plan: "Plan", engine: str, ports: Sequence[str] | None) -> "Ink | N
     """Draw with a progress bar. Servos that give no feedback give no ink."""
     from legkin_ros.cli.rig import open_rig
     from legkin_ros.control.draw import run_drawing
+    from legkin_ros.hardware.plant import HardwarePlant
 
     with (
         open_rig(plan.arm.robot, engine, ports, feed_forward=not plan.plain) as controller,
         progress("drawing") as advance,
     ):
-        servos = zip(controller.robot.joint_names, controller.plant.servos, strict=True)
-        unknown = [name for name, servo in servos if servo.input == "black_box" and not servo.lag]
-        if unknown and not plan.plain:
-            _log.warning("no lag is known for %s; see `legkin calibrate lag`", ", ".join(unknown))
+        plant = controller.plant
+        if isinstance(plant, HardwarePlant) and plant.unmeasured and not plan.plain:
+            _log.warning("no lag is known for %s; see `legkin calibrate lag`", plant.unmeasured)
         ink = run_drawing(controller, plan, advance)
-        return ink if controller.plant.has_feedback else None
+        return ink if plant.has_feedback else None
 
 
 def _save(runs: "dict[str, tuple[Plan, Ink]]", plot: Path | None, trace: Path | None) -> None:

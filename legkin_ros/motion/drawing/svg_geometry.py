@@ -27,6 +27,8 @@ _ARGUMENT_COUNTS = {
     "skewy": (1,), "translatex": (1,), "translatey": (1,), "scalex": (1,), "scaley": (1,),
 }  # fmt: skip
 _BARE_POINT = re.compile(r"(?<=\d)\.(?!\d)")  # "1." is a number to SVG but not to the library
+_PAIR = rf"(?>{_NUMBER}[\s,]*+){{2}}"
+_POLYLINES = re.compile(rf"\s*+(?:M\s*+{_PAIR}(?:L?\s*+{_PAIR})*+[Zz]?\s*+)++")
 _BARE_CLOSE = re.compile(r"z[z\s,]*+(?=([lhvcsqta])?)", re.IGNORECASE)
 _NUMBERS_TAKEN = {"m": 2, "l": 2, "h": 1, "v": 1, "c": 6, "s": 4, "q": 4, "t": 2, "a": 7, "z": 1}
 _ARC_STEP = math.radians(15)  # a cubic follows this much of a circle to 2e-7 of the radius
@@ -121,11 +123,6 @@ def _shape(tag: str, values: Mapping[str, str], viewport: Size) -> se.Shape:
     def y(name: str, default: str = "0") -> float:
         return length(values, name, height, default)
 
-    if tag == "path":
-        return _path("" if values.get("d") == "none" else values.get("d", ""))
-    if tag in ("polyline", "polygon"):
-        points = values.get("points", "").strip()
-        return _path(f"M{points}{'z' if tag == 'polygon' else ''}" if points else "")
     if tag == "line":
         return se.SimpleLine(x("x1"), y("y1"), x("x2"), y("y2"))
     if tag == "circle":
@@ -142,10 +139,31 @@ def _shape(tag: str, values: Mapping[str, str], viewport: Size) -> se.Shape:
 
 def shape_outline(tag: str, values: Mapping[str, str], viewport: Size) -> Outline:
     """The outline of one of SHAPE_TAGS, in its own user units."""
+    if tag == "path":
+        data = "" if values.get("d") == "none" else values.get("d", "")
+    elif tag in ("polyline", "polygon"):
+        points = values.get("points", "").strip()
+        data = f"M{points}{'z' if tag == 'polygon' else ''}" if points else ""
+    else:
+        return _outline(_shape(tag, values, viewport))
+    return _polylines(data) if _POLYLINES.fullmatch(data) else _outline(_path(data))
+
+
+def _polylines(data: str) -> Outline:
+    """The biggest plotter files hold nothing else, and the library takes ten times as long."""
+    parts = []
+    for subpath in data.split("M")[1:]:
+        points = np.array(re.findall(_NUMBER, subpath), dtype=float).reshape(-1, 2)
+        closed = "z" in subpath.lower()
+        parts.append(Outline.polyline(np.concatenate([points, points[:1]]) if closed else points))
+    return Outline.merge(parts)
+
+
+def _outline(shape: se.Shape) -> Outline:
     curves: list[tuple[complex, ...]] = []
     starts: list[bool] = []
     lifted = True
-    for segment in _shape(tag, values, viewport).segments(transformed=False):
+    for segment in shape.segments(transformed=False):
         if isinstance(segment, se.Move):
             lifted = True
             continue

@@ -161,6 +161,13 @@ def test_what_lies_off_the_page_is_drawn_with_a_warning(caplog):
     assert "outside its page" in caplog.text
 
 
+@pytest.mark.parametrize("data", ["M1,2 3-4L.5.6e1 7. +8Z\nM9 9M2 2z M 0 0 L 1 1 ", "M1 1M2 2L3 3"])
+def test_plain_polylines_are_read_as_the_library_reads_them(data):
+    quick, library = (strokes(f'<path d="{d}"/>') for d in (data, data + "m0 0"))
+    assert list(map(len, quick)) == list(map(len, library))
+    np.testing.assert_allclose(np.concatenate(quick), np.concatenate(library), atol=1e-9)
+
+
 def test_a_path_goes_on_from_where_it_closed():
     first, second = strokes('<path d="M1 1h2v2zZ l0 4"/>')
     np.testing.assert_allclose([first[-1], *second], [(1, 1), (1, 1), (1, 5)], atol=1e-3)
