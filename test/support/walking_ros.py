@@ -1,0 +1,86 @@
+"""The walk node as a real process, in lockstep with a robot that the test steps."""
+
+import time
+
+import numpy as np
+from nav_msgs.msg import Odometry
+
+from benchmarks.walking_ros import rows, twist_message
+from legkin_ros.msg import ControllerState
+from legkin_ros.nodes.conversions import seconds, xyz
+from legkin_ros.walking.walker import PERIOD
+
+
+class Lockstep:
+    """`advance` moves the robot on by one period, publishes, and returns the time.
+
+    `age` is how old the joints' reading may be that the walk node acts on.
+    """
+
+    def __init__(self, system, advance, message=twist_message, age=0.0):
+        self.system, self.probe = system, system.probe
+        self._advance, self._message, self._age = advance, message, age
+        self.truth = self.probe.listen(Odometry, "ground_truth")
+        self.odom = self.probe.listen(Odometry, "odom")
+        self.states = self.probe.listen(ControllerState, "controller_state")
+
+    def find(self):
+        """Step until the walk node has all its senses, and is heard."""
+        self.odom.clear()
+        self.truth.clear()
+
+        def found():
+            now = self._advance()
+            self.probe.spin(0.02)
+            return (
+                self.odom and self.truth and abs(now - self._odom_time()) < self._age + PERIOD / 2
+            )
+
+        self.probe.until(found, "odom")
+        self.run(0.4)
+
+    def run(self, duration, twist=None, *, heard=True):
+        """Without `heard` it does not wait for the walk node, which may be dead or blind."""
+        for frame in range(round(duration / PERIOD)):
+            if twist is not None and frame % 10 == 0:
+                self.probe.publish("cmd_vel", self._message(twist))
+            now = self._advance()
+            if heard:
+                self._await_step(now)
+        self.probe.until(lambda: seconds(self.truth[-1].header.stamp) > now - PERIOD / 2)
+
+    def _await_step(self, now):
+        # When the joints overtake the clock, the node leaves a step out.
+        soon = time.monotonic() + 0.1
+
+        def stepped():
+            allowed = 0.5 if time.monotonic() < soon else 2.5
+            return now - self._odom_time() < self._age + allowed * PERIOD
+
+        self.probe.until(stepped, "the walk node's step")
+
+    def _odom_time(self):
+        return seconds(self.odom[-1].header.stamp)
+
+    @property
+    def pose(self):
+        return rows([self.truth[-1]])[0, 1:]
+
+    @property
+    def speed(self):
+        return np.linalg.norm(xyz(self.truth[-1].twist.twist.linear))
+
+    @property
+    def walking(self):
+        state = self.states[-1]
+        return any(
+            t.startswith("walk:") and r for t, r in zip(state.tags, state.running, strict=True)
+        )
+
+    def record(self, duration, twist):
+        for messages in self.truth, self.odom:
+            last = messages.pop()
+            messages.clear()
+            messages.append(last)
+        self.run(duration, twist)
+        return list(self.truth), list(self.odom)
