@@ -14,7 +14,15 @@ from legkin_ros.cli.chain_options import (
     named,
     read_joints,
 )
-from legkin_ros.cli.common import JsonOption, PlotOption, RobotArgument, TipOption, numbers, report
+from legkin_ros.cli.common import (
+    JsonOption,
+    PlotOption,
+    RobotArgument,
+    TipOption,
+    numbers,
+    progress,
+    report,
+)
 from legkin_ros.errors import JobError, LegkinError
 
 _FAILURES = {
@@ -64,7 +72,8 @@ def ik(
         angle_tolerance=angle_tolerance and size * angle_tolerance,
     )
     start = read_joints(chain, seed, "--seed", degrees)
-    answer = chain.ik(target, start)
+    with progress("solving (the first run compiles the solver)"):
+        answer = chain.ik(target, start)
     if math.isinf(answer.error):
         raise LegkinError("--xyz or --seed is far too large")
     branches = chain.ik_all(target, start) if every and answer.ok else answer.q[None]
@@ -83,13 +92,13 @@ def ik(
         "joints": named(chain, answer.q),
         "error_m": answer.error,
         "angle_error_rad": answer.angle_error,
-        "method": chain.method,
+        "method": chain.method_for(poses=rpy is not None),
         "near_singular": chain.near_singular(answer.q),
     }
     miss = f"{answer.error:.3g} m"
     if rpy is not None:
         miss += f" and {answer.angle_error / size:.3g} {unit}"
-    heading = f"{answer.status.name}: {miss} from the target, by the {chain.method} solver"
+    heading = f"{answer.status.name}: {miss} from the target, by the {result['method']} solver"
     if every:
         result["solutions"] = [named(chain, q) for q in branches if answer.ok]
         heading += f"; branches: {len(branches) if answer.ok else 0}"

@@ -223,6 +223,10 @@ class Chain:
         reports = reports[: solved + 1]
         return IkBatch(reports[:, 0].astype(np.int8), q[: solved + 1], reports[:, 1], reports[:, 2])
 
+    def method_for(self, *, poses: bool) -> str:
+        """`method`, or "numeric" if the closed form is for the other kind of target."""
+        return self.method if self._closed(POSES * poses) else "numeric"
+
     def sample(self, count: int, seed: int = 0) -> Array:
         """(count, n) joint positions, uniform within the limits; the same for the same `seed`."""
         span = 2 * math.pi * self._units  # for joints without limits

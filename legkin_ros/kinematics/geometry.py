@@ -159,6 +159,6 @@ def _independent(lines: Sequence[Line], end: Array, size: float, rows: int) -> b
             [*axis, 0, 0, 0] if line.slides else [*np.cross(axis, tip - point) / size, *axis]
             for line, (axis, point) in zip(lines, moved, strict=True)
         ]
-        if np.linalg.matrix_rank(np.array(columns)[:, :rows], tol=NEARLY) == len(lines):
+        if np.linalg.matrix_rank(np.array(columns)[:, :rows], tol=_CLEARLY) == len(lines):
             return True
     return False

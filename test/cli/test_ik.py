@@ -65,3 +65,10 @@ def test_bad_input(arguments, message):
     done = legkin("ik", "pen_arm", "--json", *arguments.split())
     assert (done.code, done.out) == (2, "")
     assert message in done.err
+
+
+def test_it_names_the_solver_that_ran():
+    target = ["pen_arm", "--xyz", "0.3,0.25,0", "--json"]
+    assert legkin("ik", *target).json["method"] == "two_parallel"
+    posed = legkin("ik", *target, "--rpy", "0,0,90", "--degrees").json
+    assert (posed["status"], posed["method"]) == ("OK", "numeric")

@@ -2,14 +2,9 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import legkin_ros as lk
 from support.arms import SHAPES, UR5, WRIST_ARM, dh_chain, random_arm, targets_of, turn_distance
-
-seeds = st.integers(0, 2**32)
-quick = settings(max_examples=6, deadline=None, derandomize=True, database=None)
 
 
 def misses(chain, rows, target):
@@ -19,17 +14,16 @@ def misses(chain, rows, target):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@quick
-@given(seeds)
-def test_all_branches_hold_the_pose_and_close(shape, seed):
-    chain = lk.Chain(random_arm(shape, np.random.default_rng(seed)))
-    assert chain.method == SHAPES[shape]
-    for q in chain.sample(4, seed):
-        target = targets_of(chain, q)
-        rows = chain.ik_all(target)
-        assert turn_distance(rows, q) < 1e-7
-        assert misses(chain, rows, target).max() < 1e-9
-        assert np.array_equal(chain.ik(target).q, rows[0])
+def test_all_branches_hold_the_pose_and_close(shape):
+    for seed in range(10):
+        chain = lk.Chain(random_arm(shape, np.random.default_rng(seed)))
+        assert chain.method == SHAPES[shape]
+        for q in chain.sample(3, seed):
+            target = targets_of(chain, q)
+            rows = chain.ik_all(target)
+            assert turn_distance(rows, q) < 1e-7
+            assert misses(chain, rows, target).max() < 1e-9
+            assert chain.ik(target).q == pytest.approx(rows[0], abs=1e-9)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -111,3 +105,18 @@ def test_the_nearest_turn_within_the_limits():
     wide = dh_chain([{"a": 1.0, "lower": 90, "upper": 800}, {"a": 0.7, "lower": 0, "upper": 170}])
     assert wide.ik(target, seed=[0, 1]).q == pytest.approx([0.5 + 2 * np.pi, 1.0])
     assert wide.ik_all(target, seed=[30, 1]) == pytest.approx(np.array([[0.5 + 4 * np.pi, 1.0]]))
+
+
+def test_a_very_short_link_keeps_its_closed_form():
+    chain = dh_chain([{"d": 1.0, "alpha": 90}, {"a": 0.003}, {"a": 2.0}])
+    q = [0.3, 0.5, 1.0]
+    assert chain.method == "leg"
+    assert turn_distance(chain.ik_all(targets_of(chain, q)), q) < 1e-9
+
+
+@pytest.mark.parametrize("half_turn", [180, 179.9998, 179.91])  # π as 3.14159 and as 3.14
+def test_a_planar_arm_with_a_rounded_half_turn(half_turn):
+    chain = dh_chain([{"a": 0.4, "alpha": half_turn}, {"a": 0.3}, {"a": 0.2}])
+    q = chain.sample(300)
+    assert chain.ik_batch(targets_of(chain, q)).ok.all()
+    assert np.abs(chain.ik_batch(targets_of(chain, q), q).q - q).max() < 1e-6

@@ -29,6 +29,7 @@ kernel: Callable[[Kernel], Kernel] = numba.njit(**_INNER)
 inline: Callable[[Kernel], Kernel] = numba.njit(forceinline=True, **_INNER)
 # For a big function with one caller. Each level of calls compiles all that is below it once more.
 section: Callable[[Kernel], Kernel] = numba.njit(inline="always", **_INNER)
+_intrinsic: Callable[[Kernel], Kernel] = intrinsic
 
 
 def entry(signature: Any) -> Callable[[Kernel], Callable[[], Kernel]]:
@@ -72,19 +73,19 @@ def _source_digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
 
 
-@intrinsic
+@_intrinsic
 def call_family(_typing: Any, address: Any, model: Any, work: Any) -> Any:
     """Runs the closed form at `address`, which fills `work.rows` and returns their number."""
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        pointer = types.ExternalFunctionPointer(_FAMILY, get_pointer=None)
+        pointer = types.ExternalFunctionPointer(_FAMILY, get_pointer=int)
         function = builder.inttoptr(args[0], context.get_function_pointer_type(pointer))
         return builder.call(function, args[1:])
 
     return types.int64(types.int64, model, work), generate
 
 
-@intrinsic
+@_intrinsic
 def new_work(_typing: Any) -> Any:
     """Scratch space on the caller's stack, so that threads share nothing. It is not zeroed."""
 
