@@ -43,7 +43,8 @@ class Stream:
         jacobians = np.array([legs.jacobians(row) for row in q])
         transposed = jacobians.swapaxes(2, 3)
         speeds = np.array([near_speed, far_speed])[..., None]
-        velocities = np.linalg.solve(transposed @ jacobians + _DAMPING, transposed @ speeds)[..., 0]
+        solved = np.linalg.solve(transposed @ jacobians + _DAMPING, transposed @ speeds)
+        velocities = solved[..., 0].astype(float)
         efforts = (-transposed @ forces[..., None])[..., 0]
         if halt is None:
             return self.joints(TIMES, q, velocities, efforts)
