@@ -4,6 +4,7 @@ PYTHON ?= python3
 VENV := $(CURDIR)/.venv
 # Whatever the shell has chosen, nothing that make starts may reach a real robot.
 IN_ENV := source env.sh && export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST &&
+PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --no-deps --no-compile
 
 ifdef ROS_DISTRO
 # ROS is sourced: use it, with the NumPy that its messages were compiled for.
@@ -24,8 +25,7 @@ setup: install/.built
 .venv/.installed: $(LOCKS)
 	@echo "Installing the locked packages into .venv"
 	@$(PYTHON) -m venv $(VENV_OPTIONS) .venv
-	@.venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile \
-		$(addprefix -r ,$(LOCKS))
+	@.venv/bin/python $(PIP_INSTALL) $(addprefix -r ,$(LOCKS))
 	@touch $@
 
 install/.built: .venv/.installed package.xml CMakeLists.txt tools/node.py \
@@ -45,7 +45,13 @@ lint: setup
 test: lint
 	$(IN_ENV) pytest -n auto --maxprocesses 4 --dist loadfile
 
-bench: setup
+.venv-peers/.installed: requirements/peers.txt
+	@echo "Installing the IK solvers to compare with into .venv-peers"
+	@$(PYTHON) -m venv .venv-peers
+	@.venv-peers/bin/python $(PIP_INSTALL) -r $<
+	@touch $@
+
+bench: setup .venv-peers/.installed
 	$(IN_ENV) python -m benchmarks
 
 soak: setup

@@ -124,8 +124,8 @@ def trajectory_from(message: JointTrajectory) -> Trajectory:
     times = np.array([seconds(point.time_from_start) for point in points])
     positions, *optional = (_rows(rows, count) for rows in columns.values())
     velocities, accelerations, efforts = (
-        values if any_given else None
-        for values, any_given in zip(optional, given[1:].any(axis=1), strict=True)
+        values if points_with.any() else None
+        for values, points_with in zip(optional, given[1:], strict=True)
     )
     degrees = 1 + 2 * given[1] + 2 * (given[1] & given[2])
     names = tuple(message.joint_names)

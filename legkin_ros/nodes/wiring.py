@@ -136,7 +136,7 @@ def companions(
 ) -> list[Process]:
     """All that runs beside the sim node or the hardware node."""
     ours = options.robot_parameters(sim_time=sim_time)
-    ik = {"check_collisions": options.check_collisions, "click_tip": options.click_tip}
+    ik: Parameters = {"check_collisions": options.check_collisions, "click_tip": options.click_tip}
     processes = [Process("ik", {**ours, **ik, "clicks": clicks})]
     if robot.profile.paper:
         processes.append(Process("draw", ours))
@@ -146,7 +146,7 @@ def companions(
     theirs: Parameters = {"use_sim_time": sim_time}
     if options.state_publisher:
         # It throttles the transforms to 20 Hz unless told otherwise.
-        description = {"robot_description": to_urdf(robot), "publish_frequency": 100.0}
+        description: Parameters = {"robot_description": to_urdf(robot), "publish_frequency": 100.0}
         name = "robot_state_publisher"
         processes.append(Process(name, {**theirs, **description}, package=name))
     if options.rviz:

@@ -1,5 +1,6 @@
 import pytest
 import yaml
+from rclpy.duration import Infinite
 from rclpy.qos import (
     DurabilityPolicy,
     LivelinessPolicy,
@@ -26,7 +27,10 @@ def qos(topic):
         depth=topic["Depth"],
         reliability=policy(ReliabilityPolicy, "Reliability Policy"),
         durability=policy(DurabilityPolicy, "Durability Policy"),
+        # The defaults, spelt as discovery reports them.
         liveliness=LivelinessPolicy.AUTOMATIC,
+        deadline=Infinite,
+        liveliness_lease_duration=Infinite,
     )
 
 

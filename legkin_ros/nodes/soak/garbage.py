@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from math import inf, nan
+from typing import Any
 
 from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import Point, PointStamped, Pose, Quaternion, Twist, Vector3
@@ -67,6 +68,11 @@ def garbage(probe: Probe, robot: Robot) -> list[Callable[[], object]]:
         *(partial(probe.ask, SolveFk, "solve_fk", joints=state) for state in states),
     ]
     if robot.profile.paper:
-        goals = [{}, {"svg": "<svg"}, {"shape": "blob"}, {"text": "a", "speed": nan}]
+        goals: list[dict[str, Any]] = [
+            {},
+            {"svg": "<svg"},
+            {"shape": "blob"},
+            {"text": "a", "speed": nan},
+        ]
         senders += [partial(probe.send_goal, Draw, "draw", **goal) for goal in goals]
     return senders

@@ -63,7 +63,11 @@ class Walks:
 
 class Drawings:
     _REST = 2.0  # s
-    _GOALS = ({"shape": "circle"}, {"text": "soak"}, {"shape": "square"})
+    _GOALS: tuple[dict[str, Any], ...] = (
+        {"shape": "circle"},
+        {"text": "soak"},
+        {"shape": "square"},
+    )
     _WORST = 0.2e-3  # m
 
     def __init__(self, probe: Probe) -> None:
