@@ -49,7 +49,7 @@ class Compensation:
 
     def command(self, knot: Array) -> Command:
         """The goals for rows of position, velocity, acceleration and contact effort."""
-        position, velocity, acceleration, effort = knot
+        position, velocity, acceleration, effort = knot[0], knot[1], knot[2], knot[3]
         if not self._feed_forward:
             velocity = acceleration = self._still
         if self._needs_dynamics:

@@ -8,7 +8,7 @@ import numpy as np
 
 from legkin_ros.control import spline
 from legkin_ros.control.admission import Admitted, admit, approach
-from legkin_ros.control.spline import EFFORT, POSITION
+from legkin_ros.control.spline import EFFORT, POSITION, VELOCITY
 from legkin_ros.errors import JobError
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
@@ -30,23 +30,34 @@ class _Track:
         self.end = start + knot_times[-1] + FADE_TIME
         self.joints = admitted.joints
         self.whole = self.joints.tolist() == list(range(len(robot.actuated)))
-        self.final = admitted.last[POSITION]
+        self._lower, self._upper = robot.lower[self.joints], robot.upper[self.joints]
+        self.final = np.clip(admitted.last[POSITION], self._lower, self._upper)
         self._times = [0.0, *knot_times, knot_times[-1] + FADE_TIME]
         self._segments = np.concatenate([first[None], admitted.segments, fade[None]])
+        self._index = -1  # of the segment last sampled
 
     def give_up(self, taken: Array) -> None:
         """Carry on without the joints that the mask `taken` marks."""
         keep = taken[self.joints] == 0
         if not keep.all():
             self.joints, self.final = self.joints[keep], self.final[keep]
-            self._segments, self.whole = self._segments[:, :, keep], False
+            self._lower, self._upper = self._lower[keep], self._upper[keep]
+            self._segments, self.whole, self._index = self._segments[:, :, keep], False, -1
 
     def sample(self, time: float) -> Array:
         times = self._times
         t = min(max(time - self.start, 0.0), times[-1])
         i = min(bisect_right(times, t), len(times) - 1) - 1
         duration = times[i + 1] - times[i]
-        return spline.evaluate(self._segments[i], (t - times[i]) / duration, duration)
+        if i != self._index:
+            self._index, self._expanded = i, spline.expand(self._segments[i], duration)
+            self._safe = spline.stays_within(self._segments[i], self._lower, self._upper)
+        knot = spline.evaluate(self._expanded, (t - times[i]) / duration)
+        if not self._safe:
+            within = np.minimum(np.maximum(knot[POSITION], self._lower), self._upper)
+            knot[VELOCITY:EFFORT, within != knot[POSITION]] = 0.0
+            knot[POSITION] = within
+        return knot
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,17 +139,10 @@ class Follower:
         """Rows of position, velocity, acceleration and contact effort."""
         tracks = self._tracks
         if tracks and tracks[0].whole:
-            knot = tracks[0].sample(time)
-        else:
-            knot = self._held.copy()
-            for track in tracks:
-                knot[:, track.joints] = track.sample(time)
-        position = knot[POSITION]
-        within = np.minimum(np.maximum(position, self._robot.lower), self._robot.upper)
-        clipped = within != position
-        if np.count_nonzero(clipped):
-            knot[POSITION] = within
-            knot[spline.VELOCITY : EFFORT, clipped] = 0.0
+            return tracks[0].sample(time)
+        knot = self._held.copy()
+        for track in tracks:
+            knot[:, track.joints] = track.sample(time)
         return knot
 
     def _begin(self, waiting: _Waiting) -> None:

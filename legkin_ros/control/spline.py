@@ -4,6 +4,8 @@ A knot is a (4, joints) array of position, velocity, acceleration and effort. A 
 (8, joints) array over s = 0…1: the position's coefficients of s⁰…s⁵, then the effort's of s⁰, s¹.
 """
 
+from math import comb
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -37,6 +39,20 @@ def _basis(rows: list[list[float]]) -> Array:
 _BASES = np.array([_basis(np.array(rows).tolist()) for rows in _HERMITE.values()])
 _TIME_POWERS = np.array([0, 1, 2, 0, 0, 1, 2, 0])[:, None]
 
+
+def _derivatives() -> Array:
+    """From a segment to the coefficient of each power of s, in each row of a knot."""
+    table, slope = np.zeros((6, 4, 8)), np.diag(np.arange(1.0, 6), 1)
+    table[:, :EFFORT, :6] = np.stack([np.eye(6), slope, slope @ slope], axis=1)
+    table[:2, EFFORT, 6:] = np.eye(2)
+    return table.reshape(24, 8)
+
+
+_DERIVATIVES = _derivatives()
+_PER_TIME = np.tile([0.0, -1.0, -2.0, 0.0], 6)[:, None]
+# A polynomial lies between the least and the greatest of its coefficients in Bernstein's basis.
+_BERNSTEIN = np.array([[comb(i, k) / comb(5, k) for k in range(6)] for i in range(6)])
+
 # Extremes are looked for at these values of s; the speed between two is within 1 % of them.
 _GRID = np.linspace(0, 1, 25)[:, None]
 _GRID_POSITION = _GRID ** np.arange(6)
@@ -50,22 +66,22 @@ def fit(knots: Array, durations: Array, degree: int | NDArray[np.int_]) -> Array
     return _BASES[degree // 2] @ (ends * durations[:, None, None] ** _TIME_POWERS)
 
 
-def evaluate(segment: Array, s: float, duration: float) -> Array:
+def expand(segment: Array, duration: float) -> Array:
+    """For `evaluate`: the coefficients of s⁰…s⁵ in every value of a knot."""
+    return (_DERIVATIVES.dot(segment) * duration**_PER_TIME).reshape(6, -1)
+
+
+def evaluate(expanded: Array, s: float) -> Array:
     """The knot at a fraction `s` of a segment."""
     s2 = s * s
-    s3 = s2 * s
-    s4 = s3 * s
-    v = 1.0 / duration
-    a = v * v
-    weights = np.array(
-        (
-            1.0, s, s2, s3, s4, s4 * s, 0.0, 0.0,
-            0.0, v, 2 * s * v, 3 * s2 * v, 4 * s3 * v, 5 * s4 * v, 0.0, 0.0,
-            0.0, 0.0, 2 * a, 6 * s * a, 12 * s2 * a, 20 * s3 * a, 0.0, 0.0,
-            0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, s,
-        )
-    )  # fmt: skip
-    return weights.reshape(4, 8).dot(segment)
+    s4 = s2 * s2
+    return np.array((1.0, s, s2, s2 * s, s4, s4 * s)).dot(expanded).reshape(4, -1)
+
+
+def stays_within(segment: Array, lower: Array, upper: Array) -> bool:
+    """True only if its positions are sure to."""
+    hull = _BERNSTEIN.dot(segment[:6])
+    return bool(((lower <= hull) & (hull <= upper)).all())
 
 
 def peak_speeds(segments: Array, durations: Array) -> Array:

@@ -19,7 +19,9 @@ class InverseDynamics:
 
     def __init__(self, robot: Robot) -> None:
         bare = {name: replace(link, collisions=()) for name, link in robot.links.items()}
-        self._model = compile_spec(build_spec(replace(robot, floating=False, links=bare)), robot)
+        spec = build_spec(replace(robot, floating=False, links=bare))
+        spec.compiler.fusestatic = True  # fewer bodies, the same dynamics
+        self._model = compile_spec(spec, robot)
         self._data = data = mujoco.MjData(self._model)
         self._views = data.qpos, data.qvel, data.qacc
         names, matrix, offset = mimic_map(robot)
