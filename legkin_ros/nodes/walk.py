@@ -74,11 +74,12 @@ class WalkNode:
         if self._due - 2 * PERIOD < now < self._due + slack:
             return
         self._due = (self._due if abs(now - self._due) < PERIOD / 2 else now) + PERIOD
-        if self._joints:
-            walker.sense_joints(*self._joints)
-            self._joints = None
+        joints, self._joints = self._joints, None
+        if joints:
+            walker.sense_joints(*joints)
         self._link.step(walker, now)
-        self._odometry.publish(walker, now)
+        if joints:
+            self._odometry.publish(walker, now)
         self._steps += 1
         if self._steps % _STEPS_PER_PICTURE == 0 and (walker.active or self._drawn):
             self._drawn = walker.active

@@ -60,8 +60,15 @@ def test_idle_it_leaves_the_joints_alone_and_is_the_only_one_to_publish_the_tran
     rig.probe.until(lambda: rig.run(0.1) or transforms)
     (transform,) = transforms[-1].transforms
     assert (transform.header.frame_id, transform.child_frame_id) == ("odom", load("a1").root)
-    assert xyz(transform.transform.translation) == pytest.approx(rig.pose[:3], abs=0.01)
     assert not rig.walking
+    rig.run(0.05)
+    odom = next(message for message in rig.odom if message.header == transform.header)
+    place = xyz(transform.transform.translation)
+    assert list(place) == list(xyz(odom.pose.pose.position))
+    # Only z is the world's: x and y begin wherever the robot, which sways by 13 mm as it settles,
+    # was when the node first heard of it.
+    assert place[:2] == pytest.approx([0, 0], abs=0.02)
+    assert place[2] == pytest.approx(rig.pose[2], abs=0.005)
 
 
 def test_cmd_vel_walks_it_and_silence_stops_it(rig):

@@ -71,9 +71,13 @@ def test_the_quadruped_gets_up_and_walks_through_the_hardware_node():
             probe.until(lambda: answer.done() or rig.run(PERIOD))
             return answer.result()
 
+        for time in range(1, 11):  # a robot that has not started yet is nothing to warn of
+            probe.publish("/clock", Clock(clock=stamp(time)))
+            probe.spin(0.03)
+        assert not transforms and "no odometry" not in system.log
         probe.until(lambda: bench.advance() and transforms)
         assert transforms[0].transforms[0].transform.translation.z == pytest.approx(0.4)
-        system.wait_for_log("the transform from odom is the home pose: imu is stale")
+        system.wait_for_log("the transform from odom is the home pose")
         assert not rig.odom
 
         bench.has_imu = True
