@@ -5,8 +5,10 @@ masks, passes x, y and width down to children, and follows `use` without bound.
 """
 
 import logging
+import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from urllib.parse import unquote
 
 import numpy as np
 from lxml.etree import _Element as Element
@@ -31,8 +33,17 @@ _UNDRAWABLE = {
     "foreignObject": "a pen draws only lines",
 }
 _TOO_MANY = f"the drawing has more than {MAX_ELEMENTS:,} elements"
-_UNSEEN = ("none", "transparent", "hidden", "collapse")
-_EFFECTS = ("clip-path", "mask", "marker", "marker-start", "marker-mid", "marker-end")
+_ZERO = r"0*+\.?0*+(?<=0)%?"
+# Any value of the inherited properties that shows nothing: a word, a zero, or a clear colour.
+_UNSEEN = re.compile(
+    rf"none|transparent|hidden|collapse|{_ZERO}|#(...0|......00)"
+    rf"|(rgb|hsl)a?\((([^,]*+,){{3}}|[^/]*+/)\s*+{_ZERO}\s*+\)"
+)
+_INHERITED = ("visibility", "fill", "fill-opacity", "stroke", "stroke-opacity")
+_EFFECTS = (
+    "clip-path", "mask", "marker", "marker-start", "marker-mid", "marker-end",
+    "transform-box", "translate", "rotate", "scale",
+)  # fmt: skip
 
 _log = logging.getLogger(__name__)
 
@@ -42,21 +53,20 @@ class _Context:
     """What an element inherits."""
 
     viewport: geometry.Size
-    visible: bool = True
-    filled: bool = True
-    stroked: bool = False
+    unseen: frozenset[str] = frozenset({"stroke"})  # those of _INHERITED that show nothing
+
+    @property
+    def visible(self) -> bool:
+        return "visibility" not in self.unseen
+
+    @property
+    def painted(self) -> bool:
+        return any(self.unseen.isdisjoint((way, f"{way}-opacity")) for way in ("fill", "stroke"))
 
     def inherit(self, values: dict[str, str]) -> "_Context":
-        def shown(name: str, before: bool) -> bool:
-            value = values.get(name, "inherit").strip().lower()
-            return before if value == "inherit" else value not in _UNSEEN
-
-        return _Context(
-            self.viewport,
-            shown("visibility", self.visible),
-            shown("fill", self.filled),
-            shown("stroke", self.stroked),
-        )
+        own = {name for name in _INHERITED if values.get(name, "inherit").strip() != "inherit"}
+        unseen = {name for name in own if _unseen(values[name])}
+        return _Context(self.viewport, self.unseen - own | unseen)
 
 
 def _tag(element: Element) -> str:
@@ -70,10 +80,14 @@ def _describe(element: Element) -> str:
     return f"<{_tag(element)}{name}>" + (f" {words!r}" if words else "")
 
 
-def _hidden(values: dict[str, str]) -> bool:
-    opacity = values.get("opacity", "1").strip()
-    transparent = "0" in opacity and not opacity.strip("0.%")
-    return transparent or values.get("display", "").strip().lower() == "none"
+def _unseen(value: str) -> bool:
+    return bool(_UNSEEN.fullmatch(value.strip().lower()))
+
+
+def _is_offered(element: Element) -> bool:
+    """Whether a <switch> may choose it: it draws, and needs no extension and no language."""
+    needs = {"requiredExtensions", "systemLanguage"}.intersection(element.attrib)
+    return not needs and _tag(element) not in ("title", "desc", "metadata")
 
 
 class _Reader:
@@ -100,19 +114,19 @@ class _Reader:
             if self._visits > MAX_ELEMENTS:
                 raise ValueError(_TOO_MANY)
             values = self._styles.values(_tag(element), element)
-            if _hidden(values):
+            if _unseen(values.get("display", "")) or _unseen(values.get("opacity", "")):
                 return _NOTHING
             self._open.append(element)
             outline = self._content(element, values, context.inherit(values), use)
             self._open.pop()
             if not len(outline):
                 return outline
-            for name in (*_EFFECTS, "transform-origin"):
-                if values.get(name, "none").strip() not in ("none", "0 0"):
+            for name in _EFFECTS:
+                if values.get(name, "none").strip() not in ("none", "view-box"):
                     self._note(f"drawing {{}} without its {name}", element)
             if "transform" not in values:
                 return outline
-            return geometry.apply(geometry.transform(values["transform"]), outline)
+            return geometry.apply(geometry.placement(values, context.viewport), outline)
         except (ValueError, ArithmeticError) as error:
             raise LegkinError(f"line {element.sourceline}: {_describe(element)}: {error}") from None
 
@@ -129,7 +143,9 @@ class _Reader:
     ) -> Outline:
         tag = _tag(element)
         if tag in geometry.SHAPE_TAGS and context.visible:
-            if context.filled or context.stroked or self._unpainted:
+            if self._is_pattern(values.get("fill", "")):
+                self._note("drawing {} without the pattern or picture that fills it", element)
+            if context.painted or self._unpainted:
                 return geometry.shape_outline(tag, values, context.viewport)
             return self._note("leaving out {}: with no stroke and no fill it is invisible", element)
         if tag in _UNDRAWABLE and context.visible:
@@ -137,13 +153,19 @@ class _Reader:
         if tag in ("g", "a"):
             return self._children(list(element), context)
         if tag == "switch":
-            usable = [child for child in element if "requiredExtensions" not in child.attrib]
-            return self._children(usable[:1], context)
+            return self._children(list(filter(_is_offered, element))[:1], context)
         if tag == "use":
             return self._use(element, values, context)
         if tag == "svg" or (tag == "symbol" and use is not None):
-            return self._viewport(element, values | (use or {}), context)
+            # A size in CSS is for the web page around the drawing.
+            own = {name: element.get(name, "") for name in ("x", "y", "width", "height")}
+            return self._viewport(element, values | own | (use or {}), context)
         return _NOTHING  # definitions, metadata and editors' own elements
+
+    def _is_pattern(self, paint: str) -> bool:
+        """Figma, for one, saves a picture as a rectangle that is filled with it."""
+        target = self._ids.get(paint.strip().removeprefix("url(").strip("#'\") "))
+        return "url(" in paint and target is not None and _tag(target) == "pattern"
 
     def _children(self, children: list[Element], context: _Context) -> Outline:
         parts, count = [], 0
@@ -155,7 +177,7 @@ class _Reader:
 
     def _use(self, element: Element, values: dict[str, str], context: _Context) -> Outline:
         link = values.get("href", values.get(_HREF, "")).strip()
-        target = self._ids.get(link[1:]) if link.startswith("#") else None
+        target = self._ids.get(unquote(link[1:])) if link.startswith("#") else None
         if target is None:
             return self._note("leaving out {}: it points to nothing in this file", element)
         size = {name: value for name, value in values.items() if name in ("width", "height")}
@@ -188,7 +210,7 @@ class _Reader:
         content = self._children(list(element), replace(context, viewport=inner))
         content = geometry.apply(matrix, content)
         sized = box or all(_absolute(values.get(name, "")) for name in ("width", "height"))
-        if element is self._root and sized:
+        if sized and (element is self._root or values.get("overflow") not in ("visible", "auto")):
             places = (content.curves[:, ::3] - (x, y)) / (width, height)
             if np.abs(places - 0.5).max(initial=0.0) > 0.52:
                 self._note("drawing all of {}, also what lies outside its page", element)

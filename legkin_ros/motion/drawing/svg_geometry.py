@@ -26,6 +26,7 @@ _ARGUMENT_COUNTS = {
     "matrix": (6,), "translate": (1, 2), "scale": (1, 2), "rotate": (1, 3), "skewx": (1,),
     "skewy": (1,), "translatex": (1,), "translatey": (1,), "scalex": (1,), "scaley": (1,),
 }  # fmt: skip
+_SIDES = {"left": "0", "top": "0", "center": "50%", "right": "100%", "bottom": "100%"}
 _BARE_POINT = re.compile(r"(?<=\d)\.(?!\d)")  # "1." is a number to SVG but not to the library
 _PAIR = rf"(?>{_NUMBER}[\s,]*+){{2}}"
 _POLYLINES = re.compile(rf"\s*+(?:M\s*+{_PAIR}(?:L?\s*+{_PAIR})*+[Zz]?\s*+)++")
@@ -55,7 +56,7 @@ def _consume(pattern: re.Pattern[str], text: str) -> list[tuple[str, ...]] | Non
     return found
 
 
-def transform(text: str) -> se.Matrix:
+def _transform(text: str) -> se.Matrix:
     functions = _consume(_FUNCTION, "" if text.strip() == "none" else text.lower())
     problem = ValueError(f"transform={text[:60]!r} is not a list such as translate(1, 2) scale(3)")
     if functions is None:
@@ -67,6 +68,18 @@ def transform(text: str) -> se.Matrix:
             raise problem
         clean.append(f"{name}({','.join(f'{float(value)}{unit}' for value, unit in arguments)})")
     return se.Matrix(" ".join(clean))
+
+
+def placement(values: Mapping[str, str], viewport: Size) -> se.Matrix:
+    """An element's `transform`, about its `transform-origin`."""
+    words = [*values.get("transform-origin", "0 0").lower().split(), "center", "center"][:2]
+    if words[0] in ("top", "bottom") or words[1] in ("left", "right"):
+        words.reverse()
+    x, y = (
+        length({"transform-origin": _SIDES.get(word, word)}, "transform-origin", whole)
+        for word, whole in zip(words, viewport, strict=True)
+    )
+    return se.Matrix.translate(-x, -y) * _transform(values["transform"]) * se.Matrix.translate(x, y)
 
 
 def view_box(values: Mapping[str, str]) -> tuple[float, ...] | None:
@@ -82,6 +95,8 @@ def view_box(values: Mapping[str, str]) -> tuple[float, ...] | None:
 def apply(matrix: se.Matrix, outline: Outline) -> Outline:
     if matrix.is_identity():
         return outline
+    if matrix.determinant == 0:  # a way of hiding it
+        return Outline.merge([])
     linear = np.array([[matrix.a, matrix.c], [matrix.b, matrix.d]], dtype=float)
     return outline.transformed(linear, np.array([matrix.e, matrix.f], dtype=float))
 
@@ -98,11 +113,25 @@ def check_size(paths: Sequence[str]) -> None:
         check_points(count)
 
 
+class _Path(se.Path):
+    """S mirrors only a cubic's control point and T only a quadratic's; the library takes either."""
+
+    def smooth_cubic(self, *points: se.Point, **options: bool) -> se.Path:
+        if isinstance(self[-1], se.QuadraticBezier):
+            return self.cubic(self.current_point, *points, **options)
+        return super().smooth_cubic(*points, **options)
+
+    def smooth_quad(self, *points: se.Point, **options: bool) -> se.Path:
+        if isinstance(self[-1], se.CubicBezier):
+            return self.quad(self.current_point, *points, **options)
+        return super().smooth_quad(*points, **options)
+
+
 def _path(data: str) -> se.Path:
     data = _BARE_POINT.sub("", data).strip()
     # Each close makes the library search back for a move, so give every subpath one.
     data = _BARE_CLOSE.sub(lambda match: "zm0 0" if match[1] else "z", data)
-    path, parser = se.Path(), se.SVGLexicalParser()
+    path, parser = _Path(), se.SVGLexicalParser()
     try:
         parser.parse(path, data)
         complete = parser.pos == len(data) and data[:1] in "Mm"
@@ -140,7 +169,9 @@ def _shape(tag: str, values: Mapping[str, str], viewport: Size) -> se.Shape:
 def shape_outline(tag: str, values: Mapping[str, str], viewport: Size) -> Outline:
     """The outline of one of SHAPE_TAGS, in its own user units."""
     if tag == "path":
-        data = "" if values.get("d") == "none" else values.get("d", "")
+        data = values.get("d", "").removeprefix("none")
+        if data.startswith("path("):  # as CSS has it
+            data = data[5:].strip("\"') ")
     elif tag in ("polyline", "polygon"):
         points = values.get("points", "").strip()
         data = f"M{points}{'z' if tag == 'polygon' else ''}" if points else ""

@@ -7,9 +7,12 @@ from collections import defaultdict
 from lxml.etree import _Element as Element
 
 _PROPERTIES = frozenset({
-    "display", "visibility", "opacity", "fill", "stroke", "transform", "transform-origin",
+    "display", "visibility", "opacity", "fill", "fill-opacity", "stroke", "stroke-opacity",
+    "transform", "transform-origin", "transform-box", "translate", "rotate", "scale",
     "clip-path", "mask", "marker", "marker-start", "marker-mid", "marker-end",
+    "overflow", "d", "x", "y", "width", "height", "cx", "cy", "r", "rx", "ry",
 })  # fmt: skip
+_PAINT = frozenset({"fill", "fill-opacity", "stroke", "stroke-opacity"})
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _SELECTOR = re.compile(r"(?:\*|[\w-]*+)(?:[.#][\w-]++)*+")
 _PART = re.compile(r"[.#]?[\w-]+")
@@ -20,9 +23,14 @@ _Rule = tuple[tuple[int, int, int, int], frozenset[str], dict[str, str]]
 
 
 def _declarations(text: str) -> dict[str, str]:
-    pairs = (part.partition(":") for part in text.split(";"))
-    found = {name.strip().lower(): value.partition("!")[0].strip() for name, _, value in pairs}
-    return {name: value for name, value in found.items() if name in _PROPERTIES}
+    """The name of one that is !important ends in "!"."""
+    found = {}
+    for declaration in text.split(";"):
+        name, _, rest = declaration.partition(":")
+        value, mark, _ = rest.partition("!")
+        if (name := name.strip().lower()) in _PROPERTIES:
+            found[name + mark] = value.strip()
+    return found
 
 
 def _blocks(sheet: str) -> list[tuple[str, str]]:
@@ -52,7 +60,7 @@ class StyleSheet:
                     self._add(selector, order, values)
                     continue
                 self.complete = False
-                if values.keys() - {"fill", "stroke"}:
+                if {name.rstrip("!") for name in values} - _PAINT:
                     hiding.append(repr(selector[:40]))
         if hiding:
             _log.warning("%s: ignoring the style rules for %s", where, ", ".join(hiding[:5]))
@@ -74,4 +82,5 @@ class StyleSheet:
             for _, needs, declared in sorted(rules, key=lambda rule: rule[0]):
                 if needs <= names:
                     values |= declared
-        return values | _declarations(_COMMENT.sub("", element.get("style", "")))
+        values |= _declarations(_COMMENT.sub("", element.get("style", "")))
+        return values | {name[:-1]: value for name, value in values.items() if name[-1] == "!"}

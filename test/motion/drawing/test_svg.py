@@ -51,9 +51,23 @@ def strokes(body, size=MILLIMETRES):
         ),
         (f'<svg width="40" height="20" viewBox="0 0 10 10">{LINE}</svg>', [(10, 0), (30, 0)]),
         (
-            f'<switch><foreignObject requiredExtensions="x"/>{LINE}<circle r="1"/></switch>',
+            f'<switch><title/><g requiredExtensions="x"/>{LINE}<circle r="1"/></switch>',
             [(0, 0), (10, 0)],
         ),
+        (
+            '<path d="M0 0h10" transform="rotate(90)" transform-origin="10 0"/>',
+            [(10, -10), (10, 0)],
+        ),
+        (
+            '<path d="M0 0h10" style="transform: scale(0.5); transform-origin: bottom"/>',
+            [(25, 50), (30, 50)],
+        ),
+        ("""<path style="d: path('M1 2H3')"/>""", [(1, 2), (3, 2)]),
+        (
+            '<rect x="9" style="x: 1px; width: 2px; height: 3%"/>',
+            [(1, 0), (3, 0), (3, 3), (1, 3), (1, 0)],
+        ),
+        (f'<defs><g id="é">{LINE}</g></defs><use href="#%C3%A9"/>', [(0, 0), (10, 0)]),
     ],
 )
 def test_points(body, points):
@@ -91,8 +105,23 @@ def test_a_parabola(curve):
 
 
 @pytest.mark.parametrize(
+    ("data", "lowest"),
+    [
+        ("Q5 -10 10 0T20 0", 5),
+        ("C0 -9 10 -9 10 0S20 0 20 0", 4),
+        ("Q5 -10 10 0S20 0 20 0", 0),
+        ("C0 -9 10 -9 10 0T20 0", 0),
+    ],
+)
+def test_a_smooth_curve_mirrors_only_one_of_its_own_kind(data, lowest):
+    (stroke,) = strokes(f'<path d="M0 0{data}"/>')
+    assert stroke[:, 1].max() == pytest.approx(lowest, abs=0.011)
+
+
+@pytest.mark.parametrize(
     ("size", "millimetres"),
     [
+        ('width="40mm" style="width: 100vw" viewBox="0 0 20 10"', 20),
         ('width="20cm" height="10cm" viewBox="0 0 20 10"', 100),
         ('width="1in" height="72pt" viewBox="5,5,10,10"', 25.4),
         ('width="40mm" viewBox="0 0 20 10"', 20),
@@ -123,6 +152,10 @@ def test_units(size, millimetres):
         "<clipPath>{}</clipPath>",
         "<pattern>{}</pattern>",
         '<g fill="none">{}</g>',
+        '<g style="fill:#fff;fill-opacity:0;stroke:#000;stroke-opacity:.0">{}</g>',
+        '<g fill="rgba(9, 9, 9, 0)" stroke="#12345600">{}</g>',
+        '<g transform="scale(0)">{}</g>',
+        '<style>g {{ display: none !important }}</style><g style="display: inline">{}</g>',
     ],
 )
 def test_what_a_viewer_would_not_show_is_left_out(hidden):
@@ -143,14 +176,21 @@ def test_what_only_looks_hidden_is_drawn(shown):
     assert len(strokes(shown)) == 1
 
 
+@pytest.mark.parametrize("colour", ["#000", "#000000", "rgb(0,0,0)", "rgba(0, 0, 0, 0.5)"])
+def test_black_is_not_clear(colour):
+    assert len(strokes(f'<g fill="none" stroke="{colour}">{LINE}</g>{LINE}')) == 2
+
+
 def test_what_cannot_be_drawn_is_named(caplog):
     with caplog.at_level(logging.WARNING):
         strokes(
             '<text>Hello <tspan>there</tspan></text><image id="photo"/><use href="b.svg#x"/>'
             '<path id="cut" clip-path="url(#c)" d="M0 0h1"/><text display="none">unseen</text>'
+            '<rect id="framed" width="9" height="9" fill="url(#p)"/><pattern id="p"/>'
         )
     for name in ("<text> 'Hello there'", "<image id='photo'>", "<use>", "1 without its clip"):
         assert name in caplog.text
+    assert "<rect id='framed'> on line 1 without the pattern or picture" in caplog.text
     assert "unseen" not in caplog.text
 
 
@@ -159,6 +199,8 @@ def test_what_lies_off_the_page_is_drawn_with_a_warning(caplog):
     assert not caplog.text
     assert len(strokes(LINE + '<circle cx="900" r="3"/>')) == 2
     assert "outside its page" in caplog.text
+    strokes(f'<svg id="inner" width="5" height="5">{LINE}</svg>')
+    assert "drawing all of <svg id='inner'>" in caplog.text
 
 
 @pytest.mark.parametrize("data", ["M1,2 3-4L.5.6e1 7. +8Z\nM9 9M2 2z M 0 0 L 1 1 ", "M1 1M2 2L3 3"])
