@@ -36,6 +36,10 @@ class Engine(Protocol):
     @property
     def mass(self) -> float: ...
 
+    @property
+    def diverged(self) -> bool:
+        """Whether the physics has blown up, so that its state means nothing."""
+
     def place(self, q: Array, base_pose: Array) -> None:
         """Put the robot at rest in a pose. A fixed base stays where it is."""
 

@@ -10,6 +10,8 @@ from legkin_ros.model.transforms import Array
 from legkin_ros.sim.engine import BodyState, Contact
 from legkin_ros.sim.mujoco_model import build_spec, compile_spec, quaternion
 
+_BAD_VALUES = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADCTRL))
+
 
 class MujocoEngine:
     def __init__(self, robot: Robot, viewer: bool) -> None:
@@ -35,6 +37,7 @@ class MujocoEngine:
         self.data = data = mujoco.MjData(model)
         self._qpos, self._qvel, self._ctrl = data.qpos, data.qvel, data.ctrl
         self._effort = data.actuator_force
+        self._blow_ups = data.warning.number[_BAD_VALUES]
         self._q = np.array([model.joint(name).qposadr[0] for name in robot.joint_names], dtype=int)
         self._v = np.array([model.joint(name).dofadr[0] for name in robot.joint_names], dtype=int)
         self._viewer = self._open_viewer() if viewer else None
@@ -42,6 +45,11 @@ class MujocoEngine:
     @property
     def mass(self) -> float:
         return float(self.model.body_mass.sum())
+
+    @property
+    def diverged(self) -> bool:
+        # MuJoCo only counts it, and carries on from the zero pose.
+        return any(self._blow_ups.tolist())
 
     def place(self, q: Array, base_pose: Array) -> None:
         mujoco.mj_resetData(self.model, self.data)

@@ -1,5 +1,7 @@
 """A Robot as a MuJoCo model, through MuJoCo's own URDF importer."""
 
+import logging
+from functools import partial
 from pathlib import Path
 
 import mujoco
@@ -14,6 +16,10 @@ from legkin_ros.sim.engine_urdf import engine_urdf
 
 # Time constant and damping ratio. The default of 0.02 s lets a light toe sink by centimetres.
 _STIFF = (3 * TIMESTEP, 1.0)
+
+if mujoco.get_mju_user_warning() is None:
+    # Left to itself it prints on standard output, and leaves a file in the working folder.
+    mujoco.set_mju_user_warning(partial(logging.getLogger(__name__).warning, "MuJoCo: %s"))
 
 
 def quaternion(pose: Array) -> Array:

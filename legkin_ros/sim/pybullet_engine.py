@@ -17,6 +17,7 @@ with silenced():
     import pybullet as pb
 
 _MAX_SUBSTEPS = 200
+_MAX_JOINT_SPEED = 100.0
 _UNLIMITED = 1e9
 
 
@@ -64,7 +65,7 @@ class PybulletEngine:
             self._mobility = self._worst_mobility()
         self._damping = np.array([joint.damping for joint in robot.actuated])
         self._kp = self._kd = self._effort = np.zeros(len(self.actuated))
-        self.substeps = 0
+        self.substeps, self._too_stiff = 0, False
         pb.configureDebugVisualizer(pb.COV_ENABLE_RENDERING, 1, physicsClientId=client)
 
     @property
@@ -73,6 +74,11 @@ class PybulletEngine:
         moving = sum(pb.getDynamicsInfo(self.body_id, i, self.client)[0] for i in links)
         root = self._robot.links[self._robot.root].inertial  # PyBullet forgets a fixed base's
         return float(moving + (root.mass if root and not self._robot.floating else 0.0))
+
+    @property
+    def diverged(self) -> bool:
+        # PyBullet hides it by clamping the speeds.
+        return self._too_stiff and bool(np.abs(self._v).max() >= _MAX_JOINT_SPEED)
 
     def place(self, q: Array, base_pose: Array) -> None:
         for name, position in self._robot.positions(q).items():
@@ -97,6 +103,7 @@ class PybulletEngine:
         )
         rate = (d + math.sqrt(d * d + 2 * k)) / 2
         self.substeps = min(max(math.ceil(rate * TIMESTEP), 2), _MAX_SUBSTEPS)
+        self._too_stiff = rate * TIMESTEP > _MAX_SUBSTEPS
         pb.setTimeStep(TIMESTEP / self.substeps, self.client)
 
     def step(self, drive: Array) -> None:

@@ -18,6 +18,7 @@ from legkin_ros.sim.imu import SimulatedImu
 
 ENGINES = ("mujoco", "pybullet")
 _STEPS_PER_FRAME = 16  # about 30 frames a simulated second
+_DIVERGED = "the simulation is unstable: the servos are too stiff for these inertias; lower kp"
 
 
 class Simulator:
@@ -25,7 +26,6 @@ class Simulator:
 
     period = TIMESTEP
     has_feedback = True
-    fault = ""
 
     def __init__(
         self, robot: Robot, engine: str = "mujoco", *, viewer: bool = False, seed: int = 0
@@ -53,6 +53,10 @@ class Simulator:
     @property
     def clock(self) -> Self:
         return self
+
+    @property
+    def fault(self) -> str:
+        return _DIVERGED if self.engine.diverged else ""
 
     @property
     def mass(self) -> float:

@@ -55,14 +55,14 @@ def test_an_owner_that_was_cut_short_cannot_take_the_joints_back(controller, int
     assert controller.dropped[walk] == reason and len(controller.dropped) <= 8
 
 
-def test_a_fault_stops_it_and_is_shown_until_the_next_enable(controller):
+def test_a_fault_stops_it_and_is_shown_until_the_next_enable(controller, monkeypatch):
     controller.submit(to(1.0))
-    controller.plant.fault = "elbow is too hot"
+    monkeypatch.setattr(Simulator, "fault", "elbow is too hot")
     with pytest.raises(JobError, match="stopped: elbow is too hot"):
         controller.run()
     with pytest.raises(JobError, match="cannot enable: elbow is too hot"):
         controller.enable()
-    controller.plant.fault = ""
+    monkeypatch.undo()
     assert controller.fault == "elbow is too hot" and not controller.enabled
     controller.enable()
     assert not controller.fault and not controller.running

@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 
 import legkin_ros as lk
+from legkin_ros.control.controller import Controller
 from legkin_ros.control.plant import Command
+from legkin_ros.errors import JobError
+from legkin_ros.motion.trajectory import Trajectory
 from legkin_ros.sim.simulator import ENGINES, Simulator
 
 engines = pytest.mark.parametrize("engine", ENGINES)
@@ -96,3 +99,21 @@ def test_what_cannot_be_simulated_is_named(monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
     with pytest.raises(lk.LegkinError, match="needs a display"):
         Simulator(arm, viewer=True)
+
+
+@engines
+def test_physics_that_blows_up_is_a_fault_until_reset(engine, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    rows = "[{a: 0.05, effort: 100000}, {a: 0.05, effort: 100000}]"
+    profile = tmp_path / "stiff.yaml"
+    profile.write_text(f"version: 1\ndh: {{rows: {rows}}}\nservos: {{kp: 100000, kd: 1}}")
+    robot = lk.load(profile)
+    with Simulator(robot, engine) as simulator:
+        controller = Controller(robot, simulator, simulator.dynamics)
+        controller.enable()
+        controller.submit(Trajectory(robot.joint_names, np.ones(1), robot.home_q[None] + 0.5))
+        with pytest.raises(JobError, match="unstable"):
+            controller.run()
+        simulator.reset()
+        assert not simulator.fault
+    assert capfd.readouterr().out == "" and list(tmp_path.iterdir()) == [profile]
