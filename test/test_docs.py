@@ -1,12 +1,17 @@
 """The docs' commands and programs, run page by page in an empty folder."""
 
+import os
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+from legkin_ros.msg import ControllerState
 from support.cli import legkin
+from support.ros import simulated
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -17,15 +22,24 @@ STEP = re.compile(r"^```python\n(?P<program>(?s:.*?))^```|^(?: {4})?legkin (?P<c
 NOT_RUN = re.compile(r"--port|^(emulate|up|soak) ")
 
 
+def run_beside_the_nodes(program):
+    with simulated("my_robot.yaml", base="fixed") as system:
+        states = system.probe.listen(ControllerState, "controller_state")
+        env = {**os.environ, **system.probe.env}
+        subprocess.run([sys.executable, "-c", program], env=env, check=True)
+        system.probe.until(lambda: states and any(states[-1].tags), "the program's move")
+
+
 @pages
 def test_its_commands_and_programs_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     for step in STEP.finditer(page.read_text(encoding="utf-8").replace("\\\n", " ")):
         if program := step["program"]:
-            code = compile(program, page.name, "exec")
-            if not program.startswith("# Needs"):
-                exec(code, names)
+            if program.startswith("# Needs the nodes"):
+                run_beside_the_nodes(program)
+            else:
+                exec(compile(program, page.name, "exec"), names)
         else:
             words = shlex.split(step["command"], comments=True)
             # With --help it is only parsed, which still finds an option that has gone.
