@@ -19,7 +19,7 @@ from legkin_ros.msg import ControllerState
 from legkin_ros.nodes.conversions import floats, seconds, stamp, trajectory_from
 from legkin_ros.nodes.runtime import parameter
 
-# Reading a message holds up the control loop, for about 0.1 s a megabyte.
+# Reading a message holds up the control loop, for 0.1 to 0.3 s a megabyte.
 MAX_MESSAGE_BYTES = 4 * 2**20
 _MAX_TAG = 100
 _STATE_PERIOD = 0.0195  # s, a little under 1/50 so that jitter does not skip a beat
