@@ -67,17 +67,19 @@ class Link:
 
     def ask(self, request: Request, now: float) -> bool:
         """Send a request. True if there is anything to wait for."""
-        self.port.discard_input()  # whatever came late for an earlier request
-        self.port.send(request.data)
+        port, (data, ids, reply_size, _) = self.port, request
+        port.discard_input()  # whatever came late for an earlier request
+        port.send(data)
+        self._sent_by = max(self._sent_by, now) + port.wire_time(len(data))
+        if not (ids or (self.echoes and data)):
+            return False
         self._request, self._frames, self._started, self._received = request, {}, now, 0
-        self._echo_left = len(request.data) if self.echoes else 0
+        self._echo_left = len(data) if self.echoes else 0
         if self._decoder:
             self._decoder.clear()
-        wire_time = self.port.wire_time
-        self._sent_by = max(self._sent_by, now) + wire_time(len(request.data))
-        replying = len(request.ids) * (_REPLY_DELAY + wire_time(request.reply_size))
+        replying = len(ids) * (_REPLY_DELAY + port.wire_time(reply_size))
         self.deadline = self._sent_by + replying + self._timeout
-        return bool(request.ids or self._echo_left)
+        return True
 
     def listen(self, now: float) -> bool:
         """Take in what has arrived. True once everything expected has."""

@@ -16,6 +16,8 @@ from legkin_ros.model.profile_hardware import StopMode
 
 _SCALE = TURN / math.tau
 _TRIES = 3  # of a write: a sync write draws no reply
+# Heat builds slowly and every reply carries the error flags, so the long read of health can wait.
+_EXAMINE_EVERY = 4  # cycles
 _GOAL_SLACK = 8  # counts by which a goal may read back off: a slack servo's may follow its shaft
 
 
@@ -27,7 +29,7 @@ class Series(Protocol):
     goal: Register
     damping: int | None  # the value of `torque` that damps, if there is one
     motion: Register  # read from every servo in every cycle
-    health: Register  # read from one servo in each cycle
+    health: Register  # read from each servo in turn
     setup: Register  # read before switching on
 
     def movement(self, motion: bytes, health: bytes) -> tuple[int, float]:
@@ -69,7 +71,8 @@ class RegisterDriver:
         self._setups: dict[int, bytes] = {}
         self._health: dict[int, bytes] = {}
         self._examinations = {id: self._reading(series.health, (id,)) for id in self._ids}
-        self._rota = itertools.cycle(self._ids)
+        pause = [None] * (_EXAMINE_EVERY - 1)
+        self._rota = itertools.cycle([turn for id in self._ids for turn in (id, *pause)])
         self._poll = self._reading(series.motion, self._ids)
         self._stop: StopMode | None = "limp"  # None while enabled
 

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import starmap
 from typing import NamedTuple
 
 from legkin_ros.hardware.protocols.framing import Decoder
@@ -12,6 +13,9 @@ PING, READ, WRITE, SYNC_READ, SYNC_WRITE = 0x01, 0x02, 0x03, 0x82, 0x83
 
 TURN = 4096  # position counts
 CENTRE = 2048  # the count that is called the servo's zero
+
+# An ID and a register's value, by the register's size.
+_ENTRIES = {1: struct.Struct("<BB"), 2: struct.Struct("<BH"), 4: struct.Struct("<BI")}
 
 
 class Instruction(NamedTuple):
@@ -68,7 +72,6 @@ class Dialect:
         return self.encode_instruction(Instruction(BROADCAST, SYNC_READ, params))
 
     def sync_write(self, register: Register, values: Mapping[int, int]) -> bytes:
-        size = register.size + 1
-        entries = [(value << 8 | id).to_bytes(size, "little") for id, value in values.items()]
+        entries = starmap(_ENTRIES[register.size].pack, values.items())
         params = self.span.pack(*register) + b"".join(entries)
         return self.encode_instruction(Instruction(BROADCAST, SYNC_WRITE, params))

@@ -108,7 +108,7 @@ def test_a_restart_between_two_cycles_is_noticed(protocol):
         rig.emulator.cut_power("elbow")
         rig.emulator.restore_power()
         with pytest.raises(JobError, match=r"elbow reports .*brown-out"):
-            rig.controller.run(0.05)
+            rig.controller.run(0.1)
 
 
 def test_the_watchdog_stops_a_dynamixel_when_the_host_stalls_and_enable_clears_it():
