@@ -23,7 +23,7 @@ class Monitor:
         self.trusted = [math.nan] * count  # the latest position, or NaN if it cannot be trusted
         self.complete = False  # every joint has a trusted position from this cycle
         self.lost_count = ""  # the joint whose motor has just lost track of its rotor turns
-        self._before = [(math.nan, 0.0, 0.0)] * count  # position, speed, time
+        self._before = [(math.nan, 0.0, 0.0, 0)] * count  # position, speed, time, lost frames
         self._astray_since = [math.inf] * count
 
     def check(self, goals: Sequence[float] | None) -> str:
@@ -50,9 +50,10 @@ class Monitor:
     def _judge(self, bus: Bus, reading: Reading, goals: Sequence[float] | None) -> str:
         channel, index, position = reading.channel, reading.channel.index, reading.position
         hardware = self._hardware
-        was, was_speed, then = self._before[index]
-        self._before[index] = position, reading.speed, reading.time
+        before = self._before[index]
+        self._before[index] = position, reading.speed, reading.time, reading.lost
         self.trusted[index] = math.nan
+        tracked = bus.has_feedback and (goals is not None or bus.counts_rotor_turns)
         if not reading.anchored:
             off = abs(position - channel.rest)
             if off > hardware.rest_tolerance * channel.unit:
@@ -63,11 +64,9 @@ class Monitor:
             # A robot that is sinking passes poses a whole rotor turn from rest.
             if abs(reading.speed) > _STILL * channel.unit:
                 return "is not at rest: it is still moving"
-        elif bus.has_feedback and (goals is not None or bus.counts_rotor_turns):
-            travel = max(abs(was_speed), abs(reading.speed)) * (reading.time - then)
-            if abs(position - was) > hardware.max_jump * channel.unit + travel:
-                self._lose_track(bus, reading)
-                return f"jumped by {_size(channel, position - was)} between two readings"
+        elif tracked and (trouble := self._break_since(bus, reading, *before)):
+            self._lose_track(bus, reading)
+            return trouble
         self.trusted[index] = position
         if reading.error:
             return f"reports {reading.error}"
@@ -81,6 +80,22 @@ class Monitor:
         if reading.time - self._astray_since[index] < _FOLLOWING_TIME:
             return ""
         return f"is {_size(channel, error)} from its goal; it is blocked or overloaded"
+
+    def _break_since(
+        self, bus: Bus, reading: Reading, was: float, was_speed: float, then: float, lost: int
+    ) -> str:
+        """Why this reading does not follow on from the one before."""
+        channel, moved, gap = reading.channel, reading.position - was, reading.time - then
+        slack = self._hardware.max_jump * channel.unit
+        if abs(moved) > slack + max(abs(was_speed), abs(reading.speed)) * gap:
+            return f"jumped by {_size(channel, moved)} between two readings"
+        if bus.counts_rotor_turns and reading.lost > lost:
+            # A restart shifts the count by whole turns, which a fast joint's travel could hide.
+            slowest, _, fastest = sorted((0.0, was_speed, reading.speed))
+            turn = math.tau / abs(channel.ratio)
+            if moved - turn > slowest * gap - slack or moved + turn < fastest * gap + slack:
+                return f"was silent for {gap:.2f} s, too long at its speed to count its rotor turns"
+        return ""
 
     def _lose_track(self, bus: Bus, reading: Reading) -> None:
         if bus.counts_rotor_turns and reading.anchored:

@@ -158,6 +158,38 @@ def test_after_a_brown_out_enable_waits_for_the_user_even_across_a_restart(gap):
             assert restarted.enable().position == pytest.approx(robot.home_q, abs=1e-4)
 
 
+@pytest.mark.parametrize(("timeout", "gap", "speed"), [(0.02, 0.07, 8.0), (1.0, 0.5, 1.5)])
+def test_a_fast_joints_travel_does_not_hide_a_short_brown_out(timeout, gap, speed):
+    robot = arm("unitree_go", reply_timeout=timeout, watchdog=2.5)
+    with rehearse(robot) as rig:
+        controller, emulator = rig.controller, rig.emulator
+        controller.enable()
+        go_to(controller, robot.home_q - [0.0, 3.0], 3.0 / speed)
+        controller.run(1.2 / speed)
+        emulator.cut_power("elbow")
+        back, wire = emulator.now() + gap, Wire(emulator, "unitree_go")
+        emulator.record = lambda _: emulator.now() >= back and emulator.restore_power()
+        with pytest.raises(JobError, match="elbow was silent"):
+            controller.run(2.0)
+        assert all(map(is_damping, wire.take()[-3:]))
+        emulator.place(robot.home_q)
+        with pytest.raises(JobError, match="elbow may have lost power"):
+            rig.plant.enable()
+
+
+def test_one_lost_frame_does_not_stop_a_fast_joint():
+    with rehearse(arm("unitree_go")) as rig:
+        controller, line = rig.controller, rig.emulator.lines[0]
+        controller.enable()
+        go_to(controller, [2.5, 1.84], 0.35)
+        controller.run(0.2)
+        assert rig.plant.readings[0].speed > 7
+        line.muted = True
+        rig.emulator.record = lambda _: setattr(line, "muted", False)
+        controller.run(0.5)
+        assert rig.plant.readings[0].lost == 1 and truth(rig)[0] == pytest.approx(2.5, abs=0.01)
+
+
 @pytest.mark.parametrize("stop", ["hold", "limp"])
 def test_a_fault_on_one_bus_damps_both_whatever_stop_means(stop):
     with rehearse(hanging(stop=stop)) as rig:
