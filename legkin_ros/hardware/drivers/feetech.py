@@ -44,6 +44,8 @@ class FeetechSeries:
             return f"is in operating mode {mode}; set register 33 to 0, position control"
         if sts.PHASE.within(self.setup, setup) & sts.MULTI_TURN:
             return "gives multi-turn readings; clear bit 4 of register 18 and keep its other bits"
+        if (resolution := sts.RESOLUTION.within(self.setup, setup)) != 1:
+            return f"has an angle resolution of {resolution}; set register 30 to 1"
         return ""
 
     def travel(self, setup: bytes) -> tuple[int, int]:
@@ -55,9 +57,11 @@ class FeetechSeries:
         return [(sts.ACCELERATION, 0), (sts.SPEED_LIMIT, self._limit(channel, health))]
 
     def _limit(self, channel: Channel, health: bytes) -> int:
-        """Never 0, which means either stop or full speed."""
+        """At least one step: less is 0 to the servo, which means either stop or full speed."""
         speed = min(channel.max_speed * abs(channel.ratio), _TOP_SPEED)
-        return max(int(speed / self._speed_unit(health)), 1)
+        return max(int(speed / sts.SPEED_STEP), 1) * round(
+            sts.SPEED_STEP / self._speed_unit(health)
+        )
 
     def _speed_unit(self, health: bytes) -> float:
         return sts.speed_unit(sts.PHASE.within(self.health, health))

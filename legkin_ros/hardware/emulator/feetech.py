@@ -28,6 +28,7 @@ class FeetechServo:
         eeprom = {
             sts.FIRMWARE: 0x0A03, sts.MODEL: 777, sts.ID: id, sts.BAUD: code, sts.REPLY_LEVEL: 1,
             sts.MAX_POSITION: TURN - 1, sts.PHASE: sts.FINE_SPEED | sts.ZERO_IS_FULL_SPEED,
+            sts.RESOLUTION: 1,
         }  # fmt: skip
         for register, value in eeprom.items():
             memory.put(register, value)
@@ -61,7 +62,8 @@ class FeetechServo:
         turns = round(exact) - self._count()
         goal = (count + turns + self._offset() - CENTRE) / _SCALE
         phase = memory.get(sts.PHASE)
-        speed = abs(sts.signed(memory.get(sts.SPEED_LIMIT))) * sts.speed_unit(phase)
+        asked = abs(sts.signed(memory.get(sts.SPEED_LIMIT)))
+        speed = (asked // 50 if phase & sts.FINE_SPEED else asked) * sts.SPEED_STEP
         if speed or not phase & sts.ZERO_IS_FULL_SPEED:
             start = shaft.drive.angle if shaft.drive.kp is None else shaft.angle
             goal = min(max(goal, start - speed * elapsed), start + speed * elapsed)

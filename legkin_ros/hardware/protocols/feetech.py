@@ -21,6 +21,7 @@ REPLY_LEVEL = Register(8, 1)
 MIN_POSITION = Register(9, 2)
 MAX_POSITION = Register(11, 2)
 PHASE = Register(18, 1)
+RESOLUTION = Register(30, 1)  # the sensor's counts in one count of a position
 OFFSET = Register(31, 2)  # sign in bit 11
 MODE = Register(33, 1)
 TORQUE = Register(40, 1)  # the first in RAM; all before it is EEPROM
@@ -38,6 +39,7 @@ STATUS = Register(65, 1)
 POSITION_MODE = 0
 DAMPING, RECENTRE = 2, 128  # values of TORQUE, beside 0 and 1
 FINE_SPEED, ZERO_IS_FULL_SPEED, MULTI_TURN = 0x04, 0x08, 0x10  # bits of PHASE
+SPEED_STEP = 50 * math.tau / TURN  # rad/s; the servo keeps to whole steps, whatever the unit
 
 # These describe the servo's state, not the request that it answers.
 ERRORS = {1: "voltage", 2: "encoder", 4: "too hot", 8: "overcurrent", 32: "overload"}
@@ -83,7 +85,7 @@ def unsigned(value: int, sign_bit: int = 15) -> int:
 
 def speed_unit(phase: int) -> float:
     """Rad/s in one count of SPEED or SPEED_LIMIT."""
-    return (1 if phase & FINE_SPEED else 50) * math.tau / TURN
+    return SPEED_STEP / 50 if phase & FINE_SPEED else SPEED_STEP
 
 
 def _measure(data: bytes, start: int) -> int:

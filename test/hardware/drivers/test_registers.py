@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -39,6 +40,7 @@ def test_the_goal_and_the_speed_limit_are_set_before_torque_goes_on(protocol):
         ("dynamixel", dxl.MAX_POSITION, 3500, "takes goals from 0 to 3500 only"),
         ("feetech", sts.MODE, 1, "is in operating mode 1"),
         ("feetech", sts.PHASE, 0x1C, "gives multi-turn readings"),
+        ("feetech", sts.RESOLUTION, 2, "has an angle resolution of 2"),
         ("feetech", sts.MAX_POSITION, 0, "takes goals from 0 to 0 only"),
     ],
 )
@@ -149,6 +151,17 @@ def test_a_dynamixels_profile_speed_stays_within_its_own_velocity_limit():
         rig.controller.enable()
         shoulder, elbow = (memory(rig, index).get(dxl.PROFILE_SPEED) for index in (0, 1))
     assert (shoulder, elbow) == (416, 50)  # the shoulder's 10 rad/s, in 0.229 rev/min
+
+
+@pytest.mark.parametrize(("phase", "count"), [(12, 50), (8, 1)])
+def test_a_slow_feetech_gets_no_speed_limit_that_it_would_take_for_none(phase, count):
+    robot = arm("feetech")
+    slow = replace(robot.joints["elbow"], velocity=0.05)
+    with rehearse(replace(robot, joints=robot.joints | {"elbow": slow})) as rig:
+        memory(rig).put(sts.PHASE, phase)
+        wire = Wire(rig.emulator, "feetech")
+        rig.controller.enable()
+        assert dict(wire.writes())[sts.SPEED_LIMIT.address][2] == count
 
 
 @both
