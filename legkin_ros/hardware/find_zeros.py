@@ -71,14 +71,18 @@ def _sign_by_hand(servos: BareServos, robot: Robot, joint: Joint, pose: Array, a
         ask(f"{complaint}Hold {joint.name} clear of its end stops, and press Enter")
         before = servos.read()
         ask(f"Now move it {_direction(robot, joint, pose)} by a hand's width, and press Enter")
-        moves = {}
+        moves, ambiguous = {}, set()
         for name, after in servos.read().items():
             channel, move = servos.readings[name].channel, after - before[name]
-            if not servos.bus(name).counts_rotor_turns:  # it may have crossed the seam
+            # More than half a turn one way reads the same as less the other way, across the seam.
+            if not servos.bus(name).counts_rotor_turns and abs(move * channel.ratio) > math.pi:
                 move = math.remainder(move, math.tau / channel.ratio)
+                ambiguous.add(name)
             moves[name] = move / channel.unit
         most = max(moves, key=lambda name: abs(moves[name]))
-        if abs(moves[most]) < _LEAST_MOVE:
+        if joint.name in ambiguous:
+            complaint = "Its servo went over half a turn, or from count 4095 to 0; move it less. "
+        elif abs(moves[most]) < _LEAST_MOVE:
             complaint = "Nothing moved. "
         elif most != joint.name:
             complaint = f"The servo listed for {most} moved most; are their IDs swapped? "

@@ -1,5 +1,6 @@
 """Finding, applying and saving a robot's calibration file."""
 
+import logging
 import os
 from collections.abc import Mapping
 from dataclasses import replace
@@ -18,6 +19,8 @@ from legkin_ros.model.resources import bundled_robots, is_profile, local_path
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import frozen
 from legkin_ros.model.yaml_sections import describe
+
+_log = logging.getLogger(__name__)
 
 _HEADER = "# Measured on one machine by `legkin calibrate`. Metres, radians and seconds.\n"
 
@@ -79,7 +82,11 @@ def update_calibration(robot: Robot, changes: Mapping[str, Mapping[str, Any]]) -
         if name not in robot.joints:
             raise UnknownNameError("joint", name, robot.name, robot.joints)
         plain = {field: np.asarray(value).tolist() for field, value in fields.items()}
-        joints[name] = joints.get(name, {}) | plain
+        known = joints.get(name, {})
+        # An angle offset is the error of the zero that it was measured with.
+        if "zero" in plain and "angle_offset" not in plain and known.pop("angle_offset", None):
+            _log.warning("%s has a new zero; run `legkin calibrate geometry` again", name)
+        joints[name] = known | plain
     try:
         merged = Calibration(version=1, joints=joints)
     except ValidationError as error:

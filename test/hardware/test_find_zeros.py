@@ -1,5 +1,6 @@
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ class Person:
 
     def __init__(self, emulator):
         self.emulator, self.clock, self.prompts = emulator, Lockstep(emulator), []
+        self.reach = 0.3  # rad
 
     @property
     def q(self):
@@ -35,13 +37,16 @@ class Person:
         robot = self.emulator.robot
         if prompt.startswith(("Watch", "Did", "Bring")):
             self.clock.sleep_until(self.clock.now() + 0.6)
+        if "move it less" in prompt:
+            self.emulator.place(self.before)
+            self.reach /= 2
         if match := re.search(r"(?:Hold|Watch) (\w+)( clear|,)", prompt):
             self.joint, self.before = match[1], self.q
         elif prompt.startswith("The servos are slack"):
             self.emulator.place(np.radians(list(map(float, re.findall(r"(\S+) degrees", prompt)))))
         elif prompt.startswith("Now move"):
             q = self.q
-            q[robot.index(self.joint)] += 0.3 * self.anticlockwise(self.joint, prompt)
+            q[robot.index(self.joint)] += self.reach * self.anticlockwise(self.joint, prompt)
             self.emulator.place(q)
         elif prompt.startswith("Did"):
             moved = (self.q - self.before)[robot.index(self.joint)]
@@ -95,3 +100,12 @@ def test_swapped_ids_are_pointed_out(tmp_path):
     machine = with_entry(with_entry(arm("feetech"), "elbow", id=1), "shoulder", id=2)
     with pytest.raises(JobError, match="listed for elbow moved most; are their IDs swapped"):
         calibrate(arm("feetech"), machine, tmp_path)
+
+
+def test_a_geared_servo_moved_over_half_a_turn_gives_no_wrong_sign(tmp_path):
+    robot = arm("feetech")
+    short = replace(robot.joints["shoulder"], lower=-0.55, upper=-0.15)
+    robot = replace(robot, joints=robot.joints | {"shoulder": short})
+    machine = with_entry(robot, "shoulder", gear=14, zero=-0.35)  # 0.3 rad is 240° of the servo
+    found = calibrate(machine, machine, tmp_path)["shoulder"]
+    assert found == {"sign": 1, "zero": pytest.approx(-0.35, abs=0.002)}

@@ -36,6 +36,15 @@ def test_updates_merge_and_keep_the_previous_file(tmp_path):
     assert joints["shoulder"].zero == 1
 
 
+def test_a_new_zero_ends_the_correction_of_the_old_one(tmp_path, caplog):
+    robot, geometry = lk.load(arm_profile(tmp_path)), {"angle_offset": 0.1, "origin": (0.3, 0, 0)}
+    update_calibration(robot, {"shoulder": geometry, "elbow": geometry})
+    update_calibration(robot, {"elbow": {"sign": 1, "zero": 0.1}})
+    shoulder, elbow = lk.load(robot.source).calibration.joints.values()
+    assert (shoulder.angle_offset, elbow.angle_offset, elbow.origin) == (0.1, None, (0.3, 0, 0))
+    assert "elbow has a new zero" in caplog.text
+
+
 @pytest.mark.parametrize(
     "changes",
     [
