@@ -25,5 +25,7 @@ hardware:  # hobby servos behind an Arduino, with no feedback: it is taken to st
   buses:
     arm: {protocol: text, port: /dev/ttyACM0}
   joints:  # joint position = zero + sign * servo angle / gear; `legkin calibrate joints` finds both
+    # With these zeros the elbow's servo must reach 129 degrees. The sketch as shipped stops at 90:
+    # mount the horn so that mid-travel is a right angle, and calibrate.
     shoulder: {bus: arm, id: 1, sign: 1, zero: 0.0}
     elbow: {bus: arm, id: 2, sign: 1, zero: 0.0}

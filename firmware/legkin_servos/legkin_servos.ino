@@ -1,6 +1,10 @@
 // Hobby servos for legkin's `text` protocol. An angle of 0 is the middle of a servo's travel.
 // The servos are slack until the first line, and then hold the last one for as long as they have
-// power. The LED lights while an angle is beyond a servo's travel.
+// power. The LED lights while an angle is beyond a servo's travel, or a line is ignored, as one
+// with the wrong number of angles is.
+//
+// The bundled pen_arm has no zeros, so its elbow asks for up to 129 degrees. With servos that turn
+// 180, mount that horn so that mid-travel is a right angle, and run `legkin calibrate joints`.
 #include <Servo.h>
 
 #include "line_parser.h"
@@ -25,7 +29,12 @@ void setup() {
 }
 
 void loop() {
-  if (!Serial.available() || !parser.feed(Serial.read())) return;
+  if (!Serial.available()) return;
+  const char c = Serial.read();
+  if (!parser.feed(c)) {
+    if (c == '\n') digitalWrite(LED_BUILTIN, HIGH);
+    return;
+  }
   bool beyond = false;
   for (uint8_t i = 0; i < COUNT; ++i) {
     const int32_t asked = parser.hundredths(i);

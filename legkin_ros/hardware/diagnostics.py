@@ -64,6 +64,7 @@ class Diagnostics:
             level, message = Level.ERROR, trouble
         elif not bus.has_feedback:
             level, message = Level.WARN, "no feedback: joint_states repeats the command"
+            message += reading.caution and f"; it {reading.caution}"
         elif reading.lost > lost:
             level, message = Level.WARN, "losing frames"
         elif reading.temperature > bus.max_temperature - _WARM:

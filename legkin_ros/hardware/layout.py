@@ -109,8 +109,7 @@ def lay_out(robot: Robot, ports: Sequence[str] = ()) -> tuple[BusLayout, ...]:
 
 def cycle_period(robot: Robot) -> float:
     """Seconds from one command to the next."""
-    hardware = hardware_of(robot)
-    return 1 / (hardware.rate or min(FAMILIES[b.protocol].rate for b in hardware.buses.values()))
+    return 1 / hardware_of(robot).cycle_rate()
 
 
 def with_hardware(robot: Robot, **changes: object) -> Robot:

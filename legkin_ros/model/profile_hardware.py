@@ -77,6 +77,10 @@ class Hardware(Section):
         entry = self.joints[joint]
         return entry.gear or FAMILIES[self.buses[entry.bus].protocol].gear
 
+    def cycle_rate(self) -> float:
+        """In Hz, for all the buses."""
+        return self.rate or min(FAMILIES[bus.protocol].rate for bus in self.buses.values())
+
     def problems(self, joints: Sequence[Joint]) -> list[tuple[str, str]]:
         """Everything that keeps this table from driving these actuated joints: (where, what)."""
         return [*self._name_problems(joints), *self._bus_problems(), *self._joint_problems(joints)]
@@ -106,7 +110,7 @@ class Hardware(Section):
                 yield name, f"{here} has the port of bus {ports[bus.port]!r}; each needs its own"
             if self.stop and self.stop not in family.stops:
                 yield name, f"{here} cannot stop by {self.stop!r}, only by {family.stops[0]!r}"
-            if bus.protocol == "dynamixel" and self.watchdog < 2 / (self.rate or family.rate):
+            if bus.protocol == "dynamixel" and self.watchdog < 2 / self.cycle_rate():
                 yield name, f"{here}: the watchdog must last two cycles; raise it, or the rate"
             users = defaultdict(list)
             for joint, entry in self.joints.items():
@@ -122,6 +126,10 @@ class Hardware(Section):
                     yield joints[0], f"{here}: {joints[0]} has ID {id}; IDs run from {span}"
             if bus.protocol == "text" and sorted(users) != list(range(1, len(users) + 1)):
                 yield name, f"{here}: an ID is a place in the line, so use 1 to {len(users)}"
+            # Nothing answers these lines, so they would queue up unnoticed, and a stop behind them.
+            needed = 10 * len(f"J{' -123.45' * len(users)}\n") * self.cycle_rate()
+            if bus.protocol == "text" and needed > (bus.baud or family.baud):
+                yield name, f"{here} needs {needed:.0f} baud for its lines; raise it, or lower rate"
 
     def _joint_problems(self, joints: Sequence[Joint]) -> Iterator[tuple[str, str]]:
         for joint in joints:

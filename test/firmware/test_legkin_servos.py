@@ -37,7 +37,7 @@ int main() { for (setup(); Serial.available();) loop(); }
 
 @pytest.fixture(scope="module")
 def board(tmp_path_factory):
-    """Feeds bytes to the sketch. For each line taken: two pulses, the LED and two angles."""
+    """Feeds bytes to the sketch. For each line: two pulses if taken, the LED and two angles."""
     folder = tmp_path_factory.mktemp("sketch")
     (folder / "Servo.h").write_text(BOARD)
     (folder / "main.cpp").write_text(MAIN)
@@ -65,10 +65,11 @@ def test_angles_become_pulses_and_the_led_shows_one_out_of_reach(board):
     ]
 
 
-def test_a_bad_line_moves_nothing(board):
+def test_a_bad_line_moves_nothing_and_lights_the_led(board):
     bad = [b"J 1.00", b"J 1.00 2.00 3.00", b"J 1.00 200", b"J 1.00 2.0", b"J 1.00 2.000", b"J"]
     bad += [b"J 1.00 nan", b"J 1.00  2.00", b"J --1.00 2.00", b"J 1.00 123456.00", b"1.00 2.00"]
-    assert board(b"\n".join([*bad, b"J 1.0J -0.05 2.00\n"])) == [[1499, 1522, 0, -5, 200]]
+    *ignored, taken = board(b"\n".join([*bad, b"J 1.0J -0.05 2.00\n"]))
+    assert ignored == [[1, 0, 0]] * len(bad) and taken == [1499, 1522, 0, -5, 200]
 
 
 def test_the_parser_reads_what_the_driver_writes_and_agrees_on_damaged_lines(board):
@@ -80,4 +81,5 @@ def test_the_parser_reads_what_the_driver_writes_and_agrees_on_damaged_lines(boa
         stream += line
     lines = [angles for angles in text.LineDecoder().feed(stream) if len(angles) == 2]
     assert len(lines) > 1400
-    assert [row[3:] for row in board(stream)] == [[round(100 * a) for a in line] for line in lines]
+    taken = [row[3:] for row in board(stream) if row[3:]]
+    assert taken == [[round(100 * a) for a in line] for line in lines]

@@ -50,3 +50,7 @@ def test_a_unitree_joint_must_say_where_it_rests():
 
 def test_a_watchdog_that_would_trip_between_two_cycles_is_refused():
     assert "two cycles" in problems(arm("dynamixel", rate=10, watchdog=0.1))[0][1]
+
+
+def test_lines_that_the_baud_rate_cannot_carry_are_refused():
+    assert "needs 180000 baud" in problems(arm("text", rate=1000))[0][1]

@@ -117,11 +117,6 @@ def test_the_pen_arm_draws_the_square(draw_node, protocol, request):
     outline = np.concatenate([np.linspace(a, b, 41) for a, b in itertools.pairwise(SQUARE)])
     drawn = pen[np.argmax(np.linalg.norm(pen - SQUARE[0], axis=1) < 0.001) :]
     # One count of these servos is 0.7 mm at the pen.
-    print(
-        np.linalg.norm(outline[:, None] - pen, axis=2).min(axis=1).max(),
-        distances(drawn, [SQUARE]).max(),
-        result,
-    )
     assert np.linalg.norm(outline[:, None] - pen, axis=2).min(axis=1).max() < 0.001
     assert distances(drawn, [SQUARE]).max() < 0.001
     assert math.isnan(result.max_error) if protocol == "text" else result.max_error < 0.001

@@ -22,6 +22,7 @@ class Reading:
     effort: float = math.nan
     temperature: float = math.nan  # °C
     error: str = ""  # what the servo says is wrong
+    caution: str = ""  # why a servo that cannot be read may not be where it was sent
     # False while the position is only the one nearest to rest among several that are possible.
     anchored: bool = True
     time: float = -math.inf

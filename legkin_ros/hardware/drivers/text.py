@@ -23,7 +23,7 @@ class TextDriver:
         self.servos = [replace(channel.servo, input="black_box") for channel in channels]
         self._limits = [c.count_limits(_SCALE, int(100 * text.MAX_DEGREES)) for c in channels]
         self._goals = [channel.rest for channel in channels]
-        self._warned = False
+        self._warned: set[Reading] = set()
 
     def decoder(self) -> None:
         return None
@@ -52,15 +52,27 @@ class TextDriver:
             min(max(round(reading.channel.angle(goal) * _SCALE), low), high) / 100
             for reading, goal, (low, high) in zip(self.readings, goals, self._limits, strict=True)
         ]
-        if not self._warned and abs(angle := max(degrees, key=abs)) > _SKETCH_REACH:
-            self._warned = True
-            log.warning(
-                "%s asks its servo for %.0f°, and the sketch as shipped stops at ±%.0f°; unless "
-                "yours turn further, centre the horn and run `legkin calibrate joints`",
-                self.readings[degrees.index(angle)].channel.name, angle, _SKETCH_REACH,
-            )  # fmt: skip
+        for reading, angle in zip(self.readings, degrees, strict=True):
+            self._check_reach(reading, angle)
         yield Request(text.encode(degrees))
         self._goals = goals
 
     def halt(self, mode: StopMode, position: Sequence[float]) -> Talk:
         yield from ()  # the board holds its last line
+
+    def _check_reach(self, reading: Reading, angle: float) -> None:
+        """The board cannot say how far its servos turn, so this can only warn."""
+        reading.caution = ""
+        if abs(angle) <= _SKETCH_REACH:
+            return
+        reading.caution = (
+            f"asks its servo for {angle:.1f}°, and the sketch as shipped stops at "
+            f"±{_SKETCH_REACH:.0f}°"
+        )
+        if reading not in self._warned:
+            self._warned.add(reading)
+            log.warning(
+                "%s %s, which would put the robot in the wrong place; unless your servos turn "
+                "further, remount the horn and run `legkin calibrate joints`",
+                reading.channel.name, reading.caution,
+            )  # fmt: skip

@@ -1,9 +1,12 @@
+import itertools
 import re
 
 import numpy as np
-import pytest
 
+import legkin_ros as lk
+from legkin_ros.hardware.diagnostics import Diagnostics
 from legkin_ros.hardware.emulator.lockstep import rehearse
+from legkin_ros.hardware.layout import lay_out
 from support.hardware import Wire, go_to, load
 
 
@@ -22,9 +25,23 @@ def test_only_j_lines_go_out_at_50_hz_from_rest_once_the_board_has_reset():
     assert states[-1].position.tolist() == [0.0, np.pi / 2] and np.isnan(states[-1].effort).all()
 
 
-@pytest.mark.parametrize(("name", "warnings"), [("pen_arm", 1), ("plotter", 0)])
-def test_an_angle_beyond_the_sketchs_travel_is_warned_of_once(name, warnings, caplog):
-    with rehearse(load(name)) as rig:
+def test_an_angle_beyond_the_sketchs_travel_is_warned_of_and_shown_while_it_lasts(caplog):
+    with rehearse(load("pen_arm")) as rig:
+        diagnostics = Diagnostics(rig.plant)
         rig.controller.enable()
-        rig.controller.run(0.1)
-    assert caplog.text.count("elbow asks its servo for 105°") == len(caplog.records) == warnings
+        assert "elbow asks its servo for 105.4°" in caplog.text
+        assert "stops at ±90°" in diagnostics.reports()[2].message
+        go_to(rig.controller, [-1.7, 1.0])
+        rig.controller.run(0.6)
+        _, shoulder, elbow = diagnostics.reports()
+    assert "-97.4°" in shoulder.message and "°" not in elbow.message
+    assert [record.args[0] for record in caplog.records] == ["elbow", "shoulder"]
+
+
+def test_the_plotter_reaches_all_its_paper_within_the_sketchs_travel():
+    robot = load("plotter")
+    chain, channels = lk.Chain(robot), lay_out(robot)[0].channels
+    z = chain.fk(robot.home_q)[2, 3]
+    for x, y in itertools.product(np.linspace(0.22, 0.42, 5), np.linspace(0.0, 0.2, 5)):
+        angles = [c.angle(q) for c, q in zip(channels, chain.ik((x, y, z)).q, strict=True)]
+        assert np.abs(angles).max() < np.pi / 2
