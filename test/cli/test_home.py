@@ -55,6 +55,5 @@ def test_a_signal_sends_the_stop_to_every_motor(tmp_path, number):
                 time.sleep(0.05)
             process.send_signal(number)
             assert b"Traceback" not in process.communicate()[1]
-    last = {frame.id: frame for frame in wire.take()}
     assert process.returncode in (128 + number, -number)
-    assert all(last[id].kd and not (last[id].kp or last[id].torque) for id in (1, 2))
+    assert wire.ends_in_stop()

@@ -3,6 +3,10 @@
 import math
 import os
 import re
+import signal
+import subprocess
+import sys
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -13,7 +17,19 @@ from legkin_ros.errors import JobError
 from legkin_ros.hardware.emulator.line import Noise
 from legkin_ros.hardware.emulator.lockstep import rehearse
 from legkin_ros.hardware.emulator.servo import LIMP
-from support.hardware import BINARY, PROTOCOLS, TABLES, Wire, arm, go_to, load, truth
+from support.hardware import (
+    BINARY,
+    PATIENT,
+    PROTOCOLS,
+    TABLES,
+    Wire,
+    arm,
+    go_to,
+    load,
+    running_emulator,
+    truth,
+    write_profile,
+)
 
 every_protocol = pytest.mark.parametrize("protocol", PROTOCOLS)
 with_feedback = pytest.mark.parametrize("protocol", BINARY)
@@ -28,10 +44,14 @@ def wire_goals(wire, protocol):
     return goals + np.floor(load("pen_arm").home_q / turn) * turn * (protocol == "unitree_go")
 
 
-def stopped_by(rig, seconds=1.0):
+def stopped_by(rig, seconds=1.0, observe=None):
+    """The fault. Where the profile stops by going limp, the wire must show that it did."""
+    bus = rig.plant.buses[0]
+    wire = Wire(rig.emulator, bus.layout.protocol)
     with pytest.raises(JobError) as error:
-        rig.controller.run(seconds)
+        rig.controller.run(seconds, observe)
     assert not rig.plant.enabled
+    assert bus.stop_mode != "limp" or wire.ends_in_stop()
     return str(error.value)
 
 
@@ -160,14 +180,13 @@ def test_echoes_splits_and_bad_packets_are_ridden_out(protocol, noise):
 @with_feedback
 @pytest.mark.parametrize(("joint", "who"), [("shoulder", "1 (shoulder)"), ("elbow", "2 (elbow)")])
 def test_a_silent_servo_is_named_and_nothing_stale_is_published(protocol, joint, who):
-    with rehearse(arm(protocol)) as rig:
+    with rehearse(arm(protocol, stop="limp")) as rig:
         rig.controller.enable()
         rig.controller.run(0.05)
         rig.emulator.cut_power(joint)
         cut, states = rig.plant.clock.now(), []
-        with pytest.raises(JobError) as error:
-            rig.controller.run(0.5, states.append)
-        assert str(error.value).endswith(f"expected IDs 1, 2, but {who} did not answer")
+        fault = stopped_by(rig, 0.5, states.append)
+        assert fault.endswith(f"expected IDs 1, 2, but {who} did not answer")
         rig.controller.run(0.2, states.append)
         assert all(state.time <= cut for state in states)
         with pytest.raises(JobError, match=joint):
@@ -189,7 +208,7 @@ def test_servos_that_share_an_id_are_told_from_silent_ones(protocol):
 @with_feedback
 @pytest.mark.parametrize(("temperature", "why"), [(61, "is at 61 °C"), (95, "reports too hot")])
 def test_overheating_stops_the_robot_by_our_limit_or_the_servos(protocol, temperature, why):
-    with rehearse(arm(protocol, max_temperature=60)) as rig:
+    with rehearse(arm(protocol, max_temperature=60, stop="limp")) as rig:
         rig.controller.enable()
         rig.emulator.shafts["elbow"].temperature = temperature
         rig.emulator.step()
@@ -200,7 +219,7 @@ def test_overheating_stops_the_robot_by_our_limit_or_the_servos(protocol, temper
 
 @with_feedback
 def test_a_blocked_joint_stops_the_robot(protocol):
-    with rehearse(arm(protocol)) as rig:
+    with rehearse(arm(protocol, stop="limp")) as rig:
         rig.controller.enable()
         start = truth(rig)
         rig.emulator.record = lambda _: rig.emulator.simulator.reset(start)
@@ -210,14 +229,13 @@ def test_a_blocked_joint_stops_the_robot(protocol):
 
 @with_feedback
 def test_a_jump_in_a_reading_stops_the_robot_and_is_not_published(protocol):
-    with rehearse(arm(protocol)) as rig:
+    with rehearse(arm(protocol, stop="limp")) as rig:
         rig.controller.enable()
         rig.controller.run(0.05)
         start, states = truth(rig), []
         rig.emulator.simulator.reset(start + np.array([0.6, 0.0]))
         rig.emulator.step()
-        with pytest.raises(JobError, match=r"shoulder jumped by 0.[56]"):
-            rig.controller.run(0.1, states.append)
+        assert re.search(r"shoulder jumped by 0.[56]", stopped_by(rig, 0.1, states.append))
         assert all(abs(state.position[0] - start[0]) < 0.01 for state in states)
 
 
@@ -251,7 +269,9 @@ def test_an_unplugged_adapter_is_reopened_and_the_robot_stays_disabled(protocol)
         line.plug_in()
         wire = Wire(rig.emulator, protocol)
         controller.run(0.7)
-        assert len(wire.goals()) == 0 and not controller.enabled
+        # Nothing is written to position servos, not even torque off: they were told to hold.
+        assert len(wire.writes() if protocol in TABLES else wire.goals()) == 0
+        assert not controller.enabled
         if protocol == "unitree_go":
             rig.plant.confirm_rest()
         controller.enable()
@@ -284,13 +304,54 @@ def test_an_exception_sends_the_stop_and_frees_the_port(protocol):
             rig.controller.run(0.2)
             wire = Wire(rig.emulator, protocol)
             raise ZeroDivisionError
-        if protocol in TABLES:
-            assert wire.writes()[-1] == (TABLES[protocol].TORQUE.address, {1: 0, 2: 0})
-        else:
-            last = {frame.id: frame for frame in wire.take()}
-            assert set(last) == {15, 1, 2}
-            assert all(f.kd and not (f.kp or f.torque or f.speed) for f in last.values())
+        assert wire.ends_in_stop()
     assert len(os.listdir("/proc/self/fd")) == descriptors
+
+
+def test_a_second_signal_does_not_cut_the_stop_short():
+    with rehearse(arm("unitree_go")) as rig:
+        rig.controller.enable()
+        wire, line = Wire(rig.emulator, "unitree_go"), rig.emulator.lines[0]
+        record = line.tap
+        line.tap = lambda data: (record(data), signal.raise_signal(signal.SIGINT))
+        with suppress(KeyboardInterrupt):
+            rig.plant.close()
+        line.tap = record
+        assert [frame.id for frame in wire.take()] == [15, 1, 2]
+
+
+def test_a_program_that_never_closes_its_plant_still_sends_the_stop(tmp_path):
+    robot = arm("unitree_go", stop="hold")
+    script = """if True:
+        import sys
+        import legkin_ros as lk
+        from legkin_ros.hardware.plant import HardwarePlant
+        HardwarePlant(lk.load(sys.argv[1]), sys.argv[2:]).enable()
+        sys.exit(7)
+    """
+    profile = write_profile(tmp_path / "arm.yaml", robot, **PATIENT)
+    with running_emulator(robot, tmp_path) as emulator:
+        wire = Wire(emulator, "unitree_go")
+        assert subprocess.call([sys.executable, "-c", script, profile, tmp_path / "port"]) == 7
+    assert wire.ends_in_stop()
+
+
+@with_feedback
+def test_an_enable_that_fails_half_way_leaves_no_servo_on(protocol):
+    with rehearse(arm(protocol)) as rig:
+        wire, line = Wire(rig.emulator, protocol), rig.emulator.lines[0]
+        record, shoulder = line.tap, rig.emulator.shafts["shoulder"]
+
+        def cut_once_the_shoulder_is_on(data):
+            record(data)
+            line.chain.tick(rig.emulator.now())
+            if shoulder.drive != LIMP:
+                rig.emulator.cut_power("elbow")
+
+        line.tap = cut_once_the_shoulder_is_on
+        with pytest.raises(JobError, match="elbow"):
+            rig.controller.enable()
+        assert wire.ends_in_stop() and not rig.plant.enabled
 
 
 def test_the_follower_is_told_only_what_is_known_of_the_servos():

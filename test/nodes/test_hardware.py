@@ -58,12 +58,6 @@ def stepped(robot, enable=False, emulated=None):
         yield Stepped(probe, rig, enable)
 
 
-def damped(wire):
-    """Whether the last that each of the arm's motors heard was damping alone."""
-    last = {frame.id: frame for frame in wire.take()}
-    return all(last[id].kd and not (last[id].kp or last[id].torque) for id in (1, 2))
-
-
 def test_enable_true_waits_for_the_servos_and_acts_once():
     with stepped(arm("feetech"), enable=True) as robot:
         emulator, plant = robot.rig.emulator, robot.rig.plant
@@ -170,7 +164,7 @@ def test_the_process_starts_before_its_servos_and_stops_them_however_it_ends(tmp
             assert all(shaft.drive.kd and not shaft.drive.kp for shaft in emulator.shafts.values())
         assert np.abs(np.array(rows)[:, [1, 3]] - goal).max() < 0.002
         assert "Traceback" not in system.log
-    assert damped(wire)
+    assert wire.ends_in_stop()
 
 
 def test_an_exception_in_any_callback_damps_the_motors_and_shows_as_the_fault(tmp_path):

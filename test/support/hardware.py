@@ -99,6 +99,13 @@ class Wire:
                 found.append((address, {e[0]: int.from_bytes(e[1:], "little") for e in entries}))
         return found
 
+    def ends_in_stop(self):
+        """Whether the last that both of the arm's servos heard was torque off, or damping alone."""
+        if table := TABLES.get(self._protocol):
+            return self.writes()[-1] == (table.TORQUE.address, {1: 0, 2: 0})
+        last = {frame.id: frame for frame in self.take()}
+        return all(f.kd and not (f.kp or f.torque or f.speed) for f in (last[1], last[2]))
+
     def goals(self):
         """The pen arm's position goals since the last call, in radians, a row for each cycle."""
         if self._protocol == "text":
