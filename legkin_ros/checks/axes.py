@@ -77,10 +77,11 @@ def axis_findings(robot: Robot) -> list[Finding]:
         return []
     findings = [finding for level in levels for finding in _wrong_direction(level)]
     suspects = {c for c in range(4) if any(level.turned_alone(c) for level in levels)}
+    copied = _copied_legs(levels)
     in_turned_leg: dict[int, list[str]] = defaultdict(list)
     # The knee first: its limits are the best evidence, and a faulty leg is suspect at the hip too.
     for level in (level for level in reversed(levels) if level.about is not None):
-        (cost, blamed), (next_cost, other) = _explanations(robot, level, suspects)[:2]
+        (cost, blamed), (next_cost, other) = _explanations(robot, level, suspects, copied)[:2]
         if len(blamed) == 1 and next_cost - cost < _UNUSUAL:
             findings.append(_either(level, blamed[0], other[0], tied=cost == next_cost))
             continue
@@ -105,7 +106,19 @@ def _level(joints: list[Joint], poses: Poses) -> _Level:
     return _Level(joints, frames, axes)
 
 
-def _explanations(robot: Robot, level: _Level, suspects: set[int]) -> list[tuple[int, Corners]]:
+def _copied_legs(levels: list[_Level]) -> bool:
+    """Whether the legs are one leg copied four times, with no frame or swinging axis turned.
+
+    Such files give their roll joints one axis too, and so the odd one is the fault.
+    """
+    swings = np.concatenate([level.axes for level in levels[-2:]])
+    frames = np.concatenate([level.frames for level in levels])
+    return np.allclose(swings, swings[0], atol=0.01) and np.allclose(frames, np.eye(3), atol=0.01)
+
+
+def _explanations(
+    robot: Robot, level: _Level, suspects: set[int], copied: bool
+) -> list[tuple[int, Corners]]:
     """Each set of joints whose reversal leaves a convention, with its cost, likeliest first."""
     table = robot.profile.hardware.joints if robot.profile.hardware else {}
     mounts = [table[joint.name].sign for joint in level.joints if joint.name in table]
@@ -126,6 +139,7 @@ def _explanations(robot: Robot, level: _Level, suspects: set[int]) -> list[tuple
             # Like axes are mostly written positive, and mirrored ones mostly swing outwards.
             as_written = robot.base_pose[level.about, :3].sum() if signs[FL] == signs[FR] else 1
             cost += _HINT * (signs[FL] * as_written < 0)
+            cost += _HINT * (copied and len(mounts) < 4 and signs[FL] != signs[FR])
             # Left and right roll motors face the same way on nearly every robot.
             if len(mounts) == 4:
                 cost += 2 * _HINT * (signs[FL] * mounts[FL] != signs[FR] * mounts[FR])

@@ -12,6 +12,12 @@ from legkin_ros.checks.size import size_findings
 from legkin_ros.derive.load import Inspection
 from legkin_ros.model.problems import Problem
 
+# What a part then seems to have wrong, only because that value could not be read.
+_ECHOES = {
+    "missing-limit": ("no-effort-limit", "no-velocity-limit"),
+    "bad-number": ("no-mass", "inertia-impossible", "locked-joint"),
+}
+
 
 def lint(inspection: Inspection) -> list[Finding]:
     # mesh_findings reports missing meshes, and tells visual from collision.
@@ -20,11 +26,11 @@ def lint(inspection: Inspection) -> list[Finding]:
     if robot is None:
         return findings
     findings += [*size_findings(robot), *axis_findings(robot), *table_findings(robot)]
-    if robot.profile.dh:  # a table has no masses, meshes or motor limits to get wrong
-        return findings
-    limitless = {finding.where for finding in findings if finding.code == "missing-limit"}
-    findings += [finding for finding in limit_findings(robot) if finding.where not in limitless]
-    return [*findings, *mass_findings(robot), *product_findings(robot), *mesh_findings(robot)]
+    if not robot.profile.dh:  # a table has no masses, meshes or motor limits to get wrong
+        findings += [*limit_findings(robot), *mass_findings(robot)]
+        findings += [*product_findings(robot), *mesh_findings(robot)]
+    echoes = {(code, f.where) for f in findings for code in _ECHOES.get(f.code, ())}
+    return [finding for finding in findings if (finding.code, finding.where) not in echoes]
 
 
 def _finding(problem: Problem) -> Finding:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from legkin_ros.checks.finding import Finding, Severity
-from legkin_ros.checks.size import is_marker, span
+from legkin_ros.checks.size import TRIFLE, is_slight, span
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.meshes import hull_corners
 from legkin_ros.model.parts import Link, Mesh
@@ -57,8 +57,9 @@ def _in_link(robot: Robot, link: Link, size: float) -> Iterator[Finding]:
         elif length < size / 500:
             mend = "take out its scale" if _scale(mesh) < 1 else "export it again, in metres"
             message = f"{measure}: it has been scaled twice"
-            # Exporters draw a bare frame as a speck.
-            severity = "warning" if _scale(mesh) == 1 and is_marker(robot, link) else "error"
+            severity = "error"
+            if _may_be_a_speck(robot, link, mesh, [m for m_use, m in sound if m_use == use]):
+                severity, message = "warning", f"{measure}: has it been scaled twice?"
             yield Finding(severity, "mesh-scaled-twice", link.name, message, mend)
         elif scaled := [other for other in others if _scale(other) < _scale(mesh) / 10]:
             message = f"{measure}: only the link's other mesh is scaled"
@@ -67,6 +68,16 @@ def _in_link(robot: Robot, link: Link, size: float) -> Iterator[Finding]:
         else:
             mend = f"if it is in millimetres, give it {_MILLI}"
             yield Finding("error", "mesh-units", link.name, measure, mend)
+
+
+def _may_be_a_speck(robot: Robot, link: Link, mesh: Mesh, beside: list[Mesh]) -> bool:
+    """Exporters give each washer of a part a mesh, and draw a bare frame as a dot."""
+    if any(_scale(other) == _scale(mesh) for other in beside):
+        return True
+    elsewhere = (
+        m for other in robot.links.values() if other is not link for _, m in _meshes(other)
+    )
+    return is_slight(robot, link, TRIFLE) and _scale(mesh) in {1.0, *map(_scale, elsewhere)}
 
 
 def _far_apart(first: float, second: float) -> bool:

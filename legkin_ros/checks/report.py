@@ -41,6 +41,7 @@ class MujocoSummary:
 @dataclass(frozen=True)
 class Report:
     robot: str
+    loads: bool  # whether the other commands take it
     findings: list[Finding]  # errors first
     acceptance: list[Trial]
     joints: list[JointRow]
@@ -63,8 +64,10 @@ def check_robot(name: str, *, cad: Path | None = None, base: str | None = None) 
     """Check a bundled robot, profile, URDF or xacro file, even one that cannot be loaded."""
     inspection = inspect(name, base)
     robot = inspection.robot
-    report = Report(name, lint(inspection), [], joint_table(robot) if robot else [], [], None)
-    if robot is None or any(problem.fatal for problem in inspection.problems):
+    loads = not any(problem.fatal for problem in inspection.problems)
+    joints = joint_table(robot) if robot else []
+    report = Report(name, loads, lint(inspection), [], joints, [], None)
+    if robot is None or not loads:
         report = _untried(report, "the robot cannot be loaded")
     elif not robot.actuated:
         report = _untried(report, "it has no moving joint")

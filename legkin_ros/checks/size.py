@@ -9,7 +9,9 @@ from legkin_ros.model.parts import Link
 from legkin_ros.model.robot import Robot
 
 _LARGEST = 50.0  # m
-_TOKEN = 1e-4  # of the robot's mass
+# Shares of the robot's mass.
+TOKEN = 1e-4  # a frame's, so that nothing depends on its inertia
+TRIFLE = 0.002  # a sensor's or a marker's, whose shape and inertia may be mere placeholders
 
 
 def span(robot: Robot) -> float:
@@ -28,7 +30,7 @@ def size_findings(robot: Robot) -> Iterator[Finding]:
         yield Finding("error", "length-units", longest.name, message, mend)
 
 
-def is_marker(robot: Robot, link: Link) -> bool:
-    """A frame with a token mass at most, so that nothing depends on its shape or inertia."""
+def is_slight(robot: Robot, link: Link, share: float) -> bool:
+    """Whether a link is fixed to another, and has under this share of the robot's mass."""
     moves = any(joint.moves and joint.child == link.name for joint in robot.joints.values())
-    return not moves and (link.inertial.mass if link.inertial else 0.0) < _TOKEN * robot.mass
+    return not moves and (link.inertial.mass if link.inertial else 0.0) < share * robot.mass

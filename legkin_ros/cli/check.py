@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from legkin_ros.cli.common import BaseOption, JsonOption, RobotArgument, report
+from legkin_ros.errors import LegkinError
 
 
 def check(
@@ -19,7 +20,7 @@ def check(
 ) -> None:
     """Find the mistakes in a model, run the acceptance tests and print the joint table.
 
-    The exit status is 1 if it finds an error.
+    The exit status is 1 if it finds an error, and 2 if the robot cannot even be loaded.
 
     Example: legkin check my_robot.urdf --cad poses.csv
     """
@@ -28,5 +29,7 @@ def check(
 
     result = check_robot(robot, cad=cad, base=base)
     report(result.as_dict(), report_text(result), as_json)
+    if not result.loads:
+        raise LegkinError(f"{robot} cannot be loaded; mend the errors in the report")
     if not result.ok:
         raise typer.Exit(1)

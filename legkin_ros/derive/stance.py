@@ -249,9 +249,12 @@ def _knee_direction(leg: _Linkage) -> Array:
 
 
 def _foot_radius(robot: Robot, poses: Poses, leg: Leg) -> float:
-    """From the tip down to the lowest point of the foot or, if it has no shape, of the calf."""
-    links = [leg.tip]
-    if not robot.links[leg.tip].collisions:
-        links = rigid_links(robot, body_of(robot, leg.tip))
-    centers, radii = outline((s, poses[n]) for n in links for s in robot.links[n].collisions)
-    return round(float(np.max(poses[leg.tip][2, 3] - centers[:, 2] + radii, initial=0.0)), 12)
+    """From the tip down to the lowest point of foot and calf: a calf's corner may stick out."""
+    depths = [0.0]
+    for name in rigid_links(robot, body_of(robot, leg.tip)):
+        for shape in robot.links[name].collisions:
+            centers, radii = outline([(shape, poses[name])])
+            depths.append(np.max(poses[leg.tip][2, 3] - centers[:, 2] + radii, initial=0.0))
+    # A mesh in millimetres is for `check` to report, and must not spoil the pose.
+    longest = leg_length(robot, leg)
+    return round(float(max(depth for depth in depths if depth <= longest)), 12)

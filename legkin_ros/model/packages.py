@@ -48,9 +48,11 @@ def find_file(name: str, near: Path, *, guess: bool = False) -> Path | None:
 
 def _candidates(name: str, near: Path, guess: bool) -> Iterator[tuple[Path, str]]:
     above = [near, *near.parents] if guess else [near]
-    if match := re.fullmatch(r"(?:package|model)://([^/]+)/+(.*)", name):
+    # Onshape's exporter names no package unless told to: package:///a.stl or package://a.stl.
+    if match := re.fullmatch(r"(?:package|model)://(?:([^/]+)/)?/*(.*)", name):
         package, rest = match.groups()
-        yield from ((folder, rest) for folder in package_folders(package, near))
+        if package:
+            yield from ((folder, rest) for folder in package_folders(package, near))
         if guess:
             yield from ((folder, rest) for folder in above)
         return

@@ -32,6 +32,7 @@ from legkin_ros.model.tree import MAX_LINKS, assemble, without_root
 from legkin_ros.model.urdf_tags import at, lift_swallowed, misspelt, vet
 
 MAX_SHAPES = 10_000
+_NO_LIMIT = 1e15  # converters write 1e16, or the largest float, where there is none
 
 Color = tuple[float, float, float, float]
 MeshFinder = Callable[[str], Path | None]
@@ -207,8 +208,8 @@ def _motion(parsed: Any, part: str, problems: list[Problem]) -> dict[str, Any]:
     limit = parsed.limit
     if limit:
         # Exporters write 0, and some people -1, for "not known".
-        values["effort"] = limit.effort if limit.effort > 0 else math.inf
-        values["velocity"] = limit.velocity if limit.velocity > 0 else math.inf
+        values["effort"] = limit.effort if 0 < limit.effort < _NO_LIMIT else math.inf
+        values["velocity"] = limit.velocity if 0 < limit.velocity < _NO_LIMIT else math.inf
     if parsed.type == "continuous":
         pass
     elif not limit:
@@ -217,8 +218,12 @@ def _motion(parsed: Any, part: str, problems: list[Problem]) -> dict[str, Any]:
     elif limit.lower > limit.upper:
         message = f"has lower={limit.lower:g} above upper={limit.upper:g}"
         problems.append(Problem("bad-limit", part, message, "swap them, or make it continuous"))
+    elif limit.lower > _NO_LIMIT or limit.upper < -_NO_LIMIT:
+        message = f"has lower={limit.lower:g} and upper={limit.upper:g}"
+        problems.append(Problem("bad-limit", part, message, "give a range that it can reach"))
     else:
-        values |= {"lower": float(limit.lower), "upper": float(limit.upper)}
+        values["lower"] = float(limit.lower) if limit.lower > -_NO_LIMIT else -math.inf
+        values["upper"] = float(limit.upper) if limit.upper < _NO_LIMIT else math.inf
         if limit.lower == limit.upper:
             message = f"cannot move: lower and upper are both {limit.lower:g}"
             mend = "give its range, or make it fixed or continuous"

@@ -15,6 +15,7 @@ from legkin_ros.model.problems import Problem
 from legkin_ros.model.transforms import rpy_of
 
 MAX_MAGNITUDE = 1e30  # past it, products overflow
+MAX_NAME = 200  # characters; PyBullet overruns its buffers at 1,024 bytes
 
 # How many numbers each attribute holds (0 for text), and its value when left out.
 # REQUIRED has none; OPTIONAL stays out.
@@ -144,7 +145,10 @@ def _settle_rotation(origin: etree._Element, part: str, problems: list[Problem])
         else:
             angles = rpy_of(Rotation.from_quat(quaternion).as_matrix())
             origin.set("rpy", " ".join(map(repr, angles.tolist())))
-    origin.set("rpy", origin.get("rpy", "0 0 0"))
+    origin.set("rpy", rpy := origin.get("rpy", "0 0 0"))
+    if any(float(angle) and float(angle) % 15 == 0 for angle in rpy.split()):
+        message = f"<origin>{at(origin)} has rpy={rpy!r}, which looks like degrees"
+        problems.append(Problem("angle-units", part, message, "write radians", fatal=False))
 
 
 def _vet_attributes(element: etree._Element, part: str, problems: list[Problem]) -> bool:
@@ -166,6 +170,9 @@ def _vet_attributes(element: etree._Element, part: str, problems: list[Problem])
         elif not value and default == REQUIRED:
             message = f"<{element.tag}>{at(element)} has no {name}"
             problems.append(Problem("bad-element", part, message, f'add {name}="..."'))
+        elif name == "name" and value and len(value) > MAX_NAME and default == REQUIRED:
+            message = f"<{element.tag}>{at(element)} has a name of over {MAX_NAME} characters"
+            problems.append(Problem("too-large", "the file", message, "shorten it"))
         if value or default not in (REQUIRED, OPTIONAL):
             element.set(name, value or default)
         elif default == REQUIRED:
@@ -179,14 +186,14 @@ def _numbers(
     words = text.split()
     if name == "scale" and len(words) == 1:
         words *= 3
-    if len(words) == count and all(
-        _NUMBER.fullmatch(word) and math.fabs(float(word)) <= MAX_MAGNITUDE for word in words
-    ):
-        if name not in _SIZES or min(map(float, words)) >= 0:
-            return " ".join(words)
+    if len(words) != count or not all(map(_NUMBER.fullmatch, words)):
+        mend = "it needs a finite number" if count == 1 else f"it needs {count} finite numbers"
+    elif element.tag != "limit" and max(abs(float(word)) for word in words) > MAX_MAGNITUDE:
+        mend = f"it needs finite numbers, of {MAX_MAGNITUDE:g} at most"
+    elif name in _SIZES and min(map(float, words)) < 0:
         mend = "it cannot be negative"
     else:
-        mend = "it needs a finite number" if count == 1 else f"it needs {count} finite numbers"
+        return " ".join(words)
     if "," in text:
         mend += ", with a point for decimals and no commas"
     elif not text.isascii():

@@ -33,6 +33,7 @@ def engine_urdf(robot: Robot, *, visuals: bool = False) -> Iterator[Path]:
     honours them. Raises LegkinError if a collision mesh is missing or unreadable: without it the
     link would pass through the floor.
     """
+    _check(robot)
     with TemporaryDirectory(prefix="legkin-") as name:
         meshes = _MeshFolder(Path(name))
         inertials = _inertials(robot)
@@ -58,10 +59,25 @@ def _warn(_source: Path | None, link: str, message: str) -> None:
     logging.getLogger(__name__).warning("link %r: %s", link, message)
 
 
+def _check(robot: Robot) -> None:
+    if "world" in robot.links and robot.root != "world":
+        # MuJoCo would take it for its own world, and leave it behind.
+        raise LegkinError(
+            f"{robot.source or robot.name}: link 'world' hangs from another; "
+            "a simulation needs it to be the root, or to have another name"
+        )
+    if robot.floating and not any(link.collisions for link in robot.links.values()):
+        _warn(robot.source, robot.root, "no link has a <collision>, so it falls through the floor")
+
+
 def _joint(joint: Joint) -> Joint:
+    if joint.mimic:
+        # Its own limits, which grippers' files often have the wrong way round, would jam the joint
+        # that it follows.
+        return replace(joint, lower=-np.inf, upper=np.inf, mimic=None)
     # Equal limits lock a joint in PyBullet, but MuJoCo would ignore them and leave it free.
     upper = joint.upper + 1e-4 if joint.lower == joint.upper else joint.upper
-    return replace(joint, upper=upper, mimic=None)
+    return replace(joint, upper=upper)
 
 
 def _inertials(robot: Robot) -> dict[str, Inertial]:

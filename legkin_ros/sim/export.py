@@ -8,6 +8,7 @@ import mujoco
 import numpy as np
 
 from legkin_ros.derive.shapes import outline
+from legkin_ros.derive.stance import leg_length
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.files import write_atomically
 from legkin_ros.model.packages import find_file
@@ -19,6 +20,7 @@ from legkin_ros.sim.mujoco_model import build_spec, compile_spec, quaternion
 Actuators = Literal["position", "torque"]
 
 _MARK = "<!-- Written by legkin export, which will replace it if run again. -->\n"
+_SHORT_LEG = 0.2  # m
 
 
 def save_export(robot: Robot, text: str, path: Path, *, force: bool = False) -> None:
@@ -59,6 +61,9 @@ def equipped_spec(
     Actuators and joint sensors follow `robot.joint_names`.
     """
     spec = build_spec(robot, visuals=visuals)
+    if robot.floating and any(leg_length(robot, leg) < _SHORT_LEG for leg in robot.legs):
+        # As in the simulator, or it shakes. Larger robots keep what every MuJoCo can read.
+        spec.option.integrator = mujoco.mjtIntegrator.mjINT_DISCRETE
     spec.worldbody.add_light(pos=(0, 0, 3), type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL)
     for body in spec.bodies:
         _sort_geoms(body)

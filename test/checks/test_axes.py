@@ -9,6 +9,7 @@ from support.faults import QUADRUPEDS, Model, sound
 from support.models import PYBULLET_DATA
 
 CODES = ("axis", "mixed", "leg")
+SETTLED = ("quadruped", "a1", "aliengo", "mini_cheetah")  # by a servo table, or as four copies
 RIGHT_LEGS = [f"{leg}_{job}" for leg in ("FR", "RR") for job in ("hip_roll", "hip_pitch", "knee")]
 
 
@@ -25,7 +26,7 @@ def test_each_reversed_joint_is_named(name):
         for level, joint in enumerate(leg.joints):
             (finding,) = axis_findings(reversed_(robot, joint))
             assert (finding.severity, finding.code) == ("error", "axis-sign")
-            if level == 0 and leg.corner[1] == "R" and not robot.profile.hardware:
+            if level == 0 and leg.corner[1] == "R" and name not in SETTLED:
                 assert set(finding.where.split(" or ")) == {joint, robot.legs[4 - corner].joints[0]}
             else:
                 assert finding.where == joint

@@ -29,7 +29,7 @@ def test_inertia_in_kg_mm2(name, link, tmp_path):
 def test_inertia_about_the_joint(name, link, tmp_path):
     model = Model(name, tmp_path)
     about_the_joint(model, link)
-    assert {finding[1:] for finding in model.found()} == {("inertia-origin", link)}
+    assert model.found() == {("error", "inertia-origin", link)}
 
 
 def test_inertia_about_the_joint_in_all_four_legs(tmp_path):

@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import pytest
 import trimesh
 
@@ -39,6 +41,15 @@ def test_a_real_robot_scaled_twice(tmp_path):
     model = Model("a1", tmp_path)
     model.link("FR_upper", "visual/geometry/mesh").set("scale", "0.001 0.001 0.001")
     assert model.found() == {("error", "mesh-scaled-twice", "FR_upper")}
+
+
+def test_a_washer_beside_its_part_may_be_meant(tmp_path):
+    model = Model("quadruped", tmp_path)
+    model.set_mesh("trunk", "visual", box(tmp_path / "washer.stl", [0.5] * 3), 0.001)
+    assert model.found() == {("error", "mesh-scaled-twice", "trunk")}
+    model.link("trunk").append(deepcopy(model.link("trunk", "visual")))
+    model.set_mesh("trunk", "visual", box(tmp_path / "shell.stl", PARTS["trunk"]), 0.001)
+    assert model.found() == {("warning", "mesh-scaled-twice", "trunk")}
 
 
 def test_one_name_in_two_folders(tmp_path):

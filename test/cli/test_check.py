@@ -36,7 +36,7 @@ def test_json_names_the_part_and_the_cure(tmp_path):
 @pytest.mark.parametrize("text", ["", "<robot", "<robot name='a'/>", "<sdf/>", "\x00\x01"])
 def test_a_file_that_is_no_robot_is_a_finding(text, tmp_path):
     outcome = legkin("check", write(tmp_path / "a.urdf", text), "--json")
-    assert outcome.code == 1 and outcome.json["findings"][0]["severity"] == "error"
+    assert outcome.code == 2 and outcome.json["findings"][0]["severity"] == "error"
 
 
 def test_a_file_that_is_not_there_is_bad_input(tmp_path):

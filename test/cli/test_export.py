@@ -4,6 +4,7 @@ import pytest
 
 import legkin_ros as lk
 from legkin_ros.derive.mechanics import sample_poses
+from legkin_ros.sim.simulator import Simulator
 from support.cli import legkin
 from support.faults import SOURCES, Model, sound
 from support.models import write
@@ -90,3 +91,29 @@ def test_only_an_export_is_replaced_unasked(tmp_path):
 def test_it_takes_one_format(options):
     outcome = legkin("export", "pen_arm", *options)
     assert outcome.code == 2 and "either" in outcome.err
+
+
+def test_a_palm_sized_robot_stands_still_exported_and_simulated(tmp_path):
+    sizes = {
+        "body_length": 0.42,
+        "body_width": 0.2,
+        "body_height": 0.12,
+        "hip_x": 0.1,
+        "hip_y": 0.08,
+    }
+    sizes |= {"hip_radius": 0.03, "thigh_radius": 0.018, "foot_radius": 0.02}
+    sizes |= {"thigh_length": 0.22, "calf_length": 0.22}
+    arguments = {name: size / 5 for name, size in sizes.items()} | {"mass": 0.1}
+    text = (
+        f"version: 1\nurdf: package://legkin_ros/urdf/quadruped.urdf.xacro\nxacro_args: {arguments}"
+    )
+    profile = write(tmp_path / "small.yaml", text)
+    assert legkin("export", profile, "--mjcf", tmp_path / "small.xml").code == 0
+    model = mujoco.MjModel.from_xml_path(str(tmp_path / "small.xml"))
+    data = mujoco.MjData(model)
+    mujoco.mj_resetDataKeyframe(model, data, 0)
+    mujoco.mj_step(model, data, 1500)
+    assert data.qvel == pytest.approx(0, abs=0.01)
+    with Simulator(lk.load(profile)) as simulator:
+        simulator.sleep_until(3.0)
+        assert simulator.read().velocity == pytest.approx(0, abs=0.01)

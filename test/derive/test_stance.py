@@ -1,4 +1,5 @@
 import math
+import re
 
 import numpy as np
 import pytest
@@ -113,3 +114,9 @@ def test_a_height_out_of_reach(load, tmp_path):
 def test_a_free_body_with_no_legs_starts_on_the_floor(load):
     robot = load(walker(xs=(0.2,)), "base: floating")
     assert min(standing(robot)[tip][2] for tip in robot.tips) == pytest.approx(0.02)
+
+
+def test_a_calf_that_sticks_out_below_its_foot_is_set_on_the_floor(load):
+    ball = '<origin xyz="0 0 -0.22"/><geometry><sphere radius="0.05"/></geometry>'
+    text = re.sub(r'(<link name="calf\d">)', rf"\1<collision>{ball}</collision>", walker())
+    assert standing(load(text))["foot0"][2] == pytest.approx(0.05)

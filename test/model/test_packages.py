@@ -34,6 +34,7 @@ def manifest(folder, name):
         "{root}/dog/meshes/Part 1.STL",
         "package://dog/meshes/Part 1.STL",
         "package://old_name/meshes/Part 1.STL",
+        "package:///meshes/Part 1.STL",
     ],
 )
 def test_meshes_near_the_file(tmp_path, name):

@@ -89,6 +89,19 @@ def test_limits(load):
     assert [joint.velocity for joint in robot.actuated] == [math.inf, math.inf]
 
 
+@pytest.mark.parametrize("huge", ["1e16", "1.79769e+308"])
+def test_a_converters_huge_limit_is_none(load, huge):
+    limit = f'<limit lower="-{huge}" upper="{huge}" effort="{huge}" velocity="{huge}"/>'
+    shoulder = load(edited(ARM, (LIMIT, limit))).joints["shoulder"]
+    assert {-shoulder.lower, shoulder.upper, shoulder.effort, shoulder.velocity} == {math.inf}
+
+
+@pytest.mark.parametrize(("rpy", "warned"), [("0 -90 0", True), ("0 1.5708 3", False)])
+def test_an_rpy_in_degrees_is_a_warning(load, caplog, rpy, warned):
+    load(edited(ARM, ('xyz="0.3 0 0"', f'xyz="0.3 0 0" rpy="{rpy}"')))
+    assert ("looks like degrees" in caplog.text) == warned
+
+
 def test_inertia_is_turned_into_the_links_axes(load):
     origin = f'<inertial><origin xyz="1 2 3" rpy="0 0 {math.pi / 2}"/>'
     inertial = load(edited(ARM, ("<inertial>", origin))).links["upper"].inertial
@@ -144,6 +157,8 @@ FAULTS = [
     (('xyz="0 0 2"', 'xyz="0 0 0"'), "zero-axis", "joint 'elbow'"),
     ((LIMIT, ""), "missing-limit", "joint 'shoulder': has no <limit>"),
     (('lower="-2"', 'lower="3"'), "bad-limit", "above upper"),
+    (('lower="-2" upper="2"', 'lower="1e20" upper="1e21"'), "bad-limit", "that it can reach"),
+    (('name="elbow"', f'name="{"e" * 201}"'), "too-large", "over 200 characters"),
     (('"revolute"', '"planar"'), "unsupported-joint", "'planar'"),
     (('"fixed"', '"floating"'), "unsupported-joint", "joint 'mount'"),
     (('<parent link="upper"/>', '<parent link="uper"/>'), "unknown-link", "did you mean 'upper'"),
@@ -168,6 +183,8 @@ def test_each_fault_is_refused(tmp_path, change, code, message):
         lk.load(path)
     outcome = legkin("fk", path, "--q", "0,0")
     assert (outcome.code, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+    outcome = legkin("check", path, "--json")
+    assert outcome.code == 2 and code in [finding["code"] for finding in outcome.json["findings"]]
 
 
 @pytest.mark.parametrize("unclosed", [("</inertial>", ""), ('0.1"/>', '0.1">'), ("</joint>", "")])

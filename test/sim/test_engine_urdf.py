@@ -10,11 +10,13 @@ from lxml import etree
 from scipy.spatial.transform import Rotation
 
 import legkin_ros as lk
+from legkin_ros.control.controller import Controller
+from legkin_ros.motion.trajectory import Trajectory
 from legkin_ros.sim.engine_urdf import engine_urdf
 from legkin_ros.sim.mujoco_model import build_spec
 from legkin_ros.sim.simulator import ENGINES, Simulator
 from support.faults import Model, sound
-from support.models import write
+from support.models import ARM, INERTIAL, extended, joint, write
 
 
 @contextmanager
@@ -157,3 +159,33 @@ def test_equal_limits_lock_a_joint(tmp_path):
     model.joint("elbow", "limit").attrib.update({"lower": "0", "upper": "0"})
     elbow = build_spec(lk.load(model.save())).compile().joint("elbow")
     assert elbow.limited and elbow.range == pytest.approx(0, abs=1e-3)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_mimic_joints_own_limits_do_not_jam_its_leader(engine, tmp_path):
+    mimic = '<limit lower="0" upper="2" effort="5"/><mimic joint="shoulder" multiplier="-1"/>'
+    finger = f'<link name="finger">{INERTIAL}</link>'
+    text = extended(ARM, finger + joint("grip", "revolute", "base", "finger", mimic))
+    robot = lk.load(write(tmp_path / "arm.urdf", text))
+    with Simulator(robot, engine) as simulator:
+        controller = Controller(robot, simulator, simulator.dynamics)
+        controller.enable()
+        controller.submit(Trajectory(("shoulder",), np.array([0.5]), np.array([[1.0]])), "test:")
+        controller.run(1.5)
+        assert simulator.read().position[0] == pytest.approx(1.0, abs=0.005)
+
+
+def test_a_link_called_world_must_be_the_root(tmp_path):
+    robot = lk.load(
+        write(
+            tmp_path / "arm.urdf",
+            ARM.replace('"lower"/>', '"world"/>').replace('name="lower"', 'name="world"'),
+        )
+    )
+    with pytest.raises(lk.LegkinError, match="'world' hangs from another"):
+        Simulator(robot)
+
+
+def test_a_free_robot_with_no_collision_shapes_is_warned_of(tmp_path, caplog):
+    build_spec(lk.load(write(tmp_path / "arm.urdf", ARM), base="floating"))
+    assert "falls through the floor" in caplog.text
