@@ -56,6 +56,8 @@ def run(arguments: list[str]) -> int:
 
 def main() -> None:
     logging.basicConfig(format="warning: %(message)s")
+    # A script's background job starts with SIGINT ignored, which would leave the servos running.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, _terminate)
     signal.signal(signal.SIGHUP, _terminate)
     sys.exit(run(sys.argv[1:]))

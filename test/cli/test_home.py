@@ -48,6 +48,7 @@ def test_a_signal_sends_the_stop_to_every_motor(tmp_path, number):
     robot = arm("unitree_go", stop="hold")
     profile = write_profile(tmp_path / "arm.yaml", robot, **PATIENT)
     command = [sys.executable, "-m", "legkin_ros", "home", profile, "--hold", "200", "--port"]
+    command[:0] = "sh", "-c", 'trap "" INT; exec "$@"', "sh"  # as in a script's background job
     with running_emulator(robot, tmp_path) as emulator:
         wire = Wire(emulator, "unitree_go")
         with subprocess.Popen([*command, tmp_path / "port"], stderr=subprocess.PIPE) as process:

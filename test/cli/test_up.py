@@ -4,11 +4,16 @@ import subprocess
 import sys
 from contextlib import contextmanager, suppress
 
-import pytest
-
 from legkin_ros.nodes.probe import private_probe
 from legkin_ros.srv import SolveFk
 from support.cli import legkin
+
+
+def alive(group):
+    with suppress(ProcessLookupError):
+        os.killpg(group, 0)
+        return True
+    return False
 
 
 @contextmanager
@@ -20,8 +25,8 @@ def up(probe, log, *arguments):
         )
     try:
         yield process
-        with pytest.raises(ProcessLookupError):
-            os.killpg(process.pid, 0)
+        # A node that is ended during its imports may leave a library's helper for a moment.
+        probe.until(lambda: not alive(process.pid), "the end of every process")
     finally:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
