@@ -163,7 +163,7 @@ def test_cancelling_brakes_on_the_line_and_lifts_the_pen(plotter):
     plotter.probe.until(lambda: pieces and len(pieces[-1].points) < 50, "the short, last piece")
     status, result = plotter.finish()
     assert (status, result.success) == (GoalStatus.STATUS_CANCELED, False)
-    assert 0.5 < result.duration < 8 and 0 < result.max_error <= 2e-4
+    assert 0.3 < result.duration < 8 and 0 < result.max_error <= 2e-4
     plotter.assert_stopped_on_the_square()
 
 

@@ -7,6 +7,7 @@ checked first, and every function raises ValueError with the cause.
 import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
 import svgelements as se
@@ -143,7 +144,7 @@ def _path(data: str) -> se.Path:
     return path
 
 
-def _shape(tag: str, values: Mapping[str, str], viewport: Size) -> se.Shape:
+def _shape(tag: str, values: Mapping[str, str], viewport: Size) -> Outline:
     width, height = viewport
 
     def x(name: str, default: str = "0") -> float:
@@ -153,7 +154,7 @@ def _shape(tag: str, values: Mapping[str, str], viewport: Size) -> se.Shape:
         return length(values, name, height, default)
 
     if tag == "line":
-        return se.SimpleLine(x("x1"), y("y1"), x("x2"), y("y2"))
+        return Outline.polyline(np.array([(x("x1"), y("y1")), (x("x2"), y("y2"))]))
     if tag == "circle":
         rx = ry = length(values, "r", math.hypot(width, height) / math.sqrt(2))
     else:  # each radius stands in for the other
@@ -162,8 +163,14 @@ def _shape(tag: str, values: Mapping[str, str], viewport: Size) -> se.Shape:
     if min(*size, rx, ry) < 0:
         raise ValueError("a width, height or radius is negative")
     if tag == "rect":
-        return se.Rect(x("x"), y("y"), *size, rx, ry)
-    return se.Ellipse(x("cx"), y("cy"), rx, ry)
+        return _outline(se.Rect(x("x"), y("y"), *size, rx, ry))
+    return apply(se.Matrix(rx, 0, 0, ry, x("cx"), y("cy")), _unit_circle())
+
+
+@cache
+def _unit_circle() -> Outline:
+    """Made once, since a stippled picture has tens of thousands of circles."""
+    return _outline(se.Ellipse(0, 0, 1, 1))
 
 
 def shape_outline(tag: str, values: Mapping[str, str], viewport: Size) -> Outline:
@@ -176,7 +183,7 @@ def shape_outline(tag: str, values: Mapping[str, str], viewport: Size) -> Outlin
         points = values.get("points", "").strip()
         data = f"M{points}{'z' if tag == 'polygon' else ''}" if points else ""
     else:
-        return _outline(_shape(tag, values, viewport))
+        return _shape(tag, values, viewport)
     return _polylines(data) if _POLYLINES.fullmatch(data) else _outline(_path(data))
 
 
@@ -194,7 +201,9 @@ def _outline(shape: se.Shape) -> Outline:
     curves: list[tuple[complex, ...]] = []
     starts: list[bool] = []
     lifted = True
-    for segment in shape.segments(transformed=False):
+    segments = shape.segments(transformed=False)
+    check_points(sum(abs(s.sweep) / _ARC_STEP if isinstance(s, se.Arc) else 1 for s in segments))
+    for segment in segments:
         if isinstance(segment, se.Move):
             lifted = True
             continue
@@ -205,7 +214,6 @@ def _outline(shape: se.Shape) -> Outline:
             curves.append(_control_points(piece))
             starts.append(lifted)
             lifted = False
-        check_points(len(curves))
     points = np.array(curves, dtype=complex).reshape(-1, 4)
     return Outline(np.stack([points.real, points.imag], axis=2), np.array(starts, dtype=bool))
 

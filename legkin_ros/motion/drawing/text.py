@@ -45,7 +45,8 @@ def _spell(text: str, font: str) -> list[str]:
     for character in set(text) - set(glyphs) - set("\r\n"):
         parts = unicodedata.normalize("NFKD", character).translate(_TYPOGRAPHY)
         unknown = "" if unicodedata.category(character) in _INVISIBLE else "?"
-        known[character] = "".join(part for part in parts if part in glyphs) or unknown
+        like = "".join(part for part in parts if part in glyphs)
+        known[character] = " " if character.isspace() else like.strip() or unknown
     if changed := [f"{old!r} as {new!r}" for old, new in sorted(known.items()) if new.strip()]:
         _log.warning("font %s has only ASCII: drawing %s", font, ", ".join(changed[:10]))
     return text.translate(str.maketrans(known)).splitlines()

@@ -30,7 +30,7 @@ def test_every_font_has_all_of_ascii(font, caplog):
 
 
 def test_other_characters_are_replaced_aloud(caplog):
-    drawn, expected = strokes("\ufeffé’\u00a0猫ß"), strokes("e' ?ss")
+    drawn, expected = strokes("\ufeffé’\u00a0猫ß¨"), strokes("e' ?ss?")
     np.testing.assert_array_equal(np.concatenate(drawn), np.concatenate(expected))
     assert "'é' as 'e'" in caplog.text and "'猫' as '?'" in caplog.text
 
