@@ -1,7 +1,8 @@
 """A serial chain of a robot: forward and inverse kinematics, Jacobian and statics."""
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -72,6 +73,7 @@ class Chain:
         self.upper = frozen(robot.upper[self.indices])
         self.home = frozen(robot.home_q[self.indices])
 
+        self._options = numeric, tolerance, angle_tolerance
         self._shape = self.home.shape
         self._model = pack(robot, self._path, self.joint_names)
         self.size = float(self._model["size"][0])  # m, the links laid end to end
@@ -84,6 +86,12 @@ class Chain:
         self._model["angle_tolerance"] = angle_tolerance or (
             CLOSED_FORM_TOLERANCE if self._closed(POSES) else NUMERIC_ANGLE_TOLERANCE
         )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For worker processes: the addresses of the kernels mean nothing there."""
+        numeric, metres, radians = self._options
+        make = partial(Chain, numeric=numeric, tolerance=metres, angle_tolerance=radians)
+        return make, (self.robot, self.tip, self.base)
 
     def __repr__(self) -> str:
         return f"<Chain {self.base} to {self.tip}: {len(self.joint_names)} joints, {self.method}>"

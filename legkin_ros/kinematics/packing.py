@@ -67,11 +67,11 @@ def find_closed_form(path: Sequence[Joint], size: float) -> ClosedForm | None:
 def pack_closed_form(models: np.ndarray, path: Sequence[Joint], form: ClosedForm) -> None:
     """Adds a closed form to a packed chain, compiling it if need be."""
     model = models[0]
-    model["order"] = range(3)
+    # Two threads may do this at once, so no field ever holds a value that is not its last.
+    model["order"] = [*(line.joint for line in form.lines), 2][:3]
     for index, line in enumerate(form.lines):
         model["axes"][index], model["points"][index] = line.axis, line.point
         if index < 3:
-            model["order"][index] = line.joint
             model["arm_axes"][line.joint] = -line.axis if form.backwards else line.axis
     model["end"], model["backwards"] = form.end, form.backwards
     model["flaw"] = form.flaw if form.inexact else 0.0

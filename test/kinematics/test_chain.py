@@ -1,5 +1,6 @@
 """Chain's forward side, its batches, and what it makes of bad input."""
 
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -70,6 +71,16 @@ def test_threads_share_a_chain():
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(lambda target: chain.ik(target).q, targets))
     assert np.array_equal(answers, chain.ik_batch(targets).q)
+
+
+def test_a_used_chain_can_be_sent_to_a_worker_process():
+    chain, target = (
+        lk.Chain(real_chain("a1").robot, "FR_toe", "FR_hip", tolerance=0.1),
+        [0, 0, -0.3],
+    )
+    answer, copy = chain.ik(target), pickle.loads(pickle.dumps(chain))
+    assert answer.ok and answer.error == pytest.approx(0.08505)
+    assert copy.ik(target).ok and np.array_equal(copy.ik(target).q, answer.q)
 
 
 def test_another_base():

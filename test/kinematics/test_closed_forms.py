@@ -75,6 +75,15 @@ def test_a_straight_wrist_shares_its_turn_about_the_seed():
     assert result.q == pytest.approx([0.3, 0.5, 0.7, 1.2, 0.0, -0.2], abs=1e-6)
 
 
+def test_a_limit_that_cuts_a_straight_wrists_solutions_in_two():
+    chain = dh_chain([row | {"lower": -170, "upper": 170} for row in WRIST_ARM])
+    q = chain.sample(300)
+    q[:, 2], q[:, 4], q[:, 5] = 1.0, 0.0, 2.7
+    seeds = np.clip(q + np.outer(np.linspace(0.5, 1, 300), [0, 0, 0, -1, 0, 0]), -2.9, 2.9)
+    moves = np.linalg.norm(chain.ik_batch(chain.fk(q), seeds).q - seeds, axis=1)
+    assert np.all(moves <= np.linalg.norm(q - seeds, axis=1) + 1e-6)
+
+
 def test_a_target_on_the_first_axis_leaves_that_joint_at_its_seed():
     chain = dh_chain([{"d": 0.5, "alpha": 90}, {"a": 1.0}, {"a": 0.8}])
     result = chain.ik([0, 0, 1.7], seed=[1.234, 1, 1])

@@ -2,7 +2,9 @@
 
 import math
 
-from legkin_ros.kinematics.kernels.angles import phase
+import numpy as np
+
+from legkin_ros.kinematics.kernels.angles import TURN, phase
 from legkin_ros.kinematics.kernels.forward import fill_jacobian, forward
 from legkin_ros.kinematics.kernels.jit import inline, kernel, section
 from legkin_ros.kinematics.kernels.limits import clip, nearest_turn
@@ -23,6 +25,8 @@ from legkin_ros.model.transforms import Array
 
 ANGLE_WEIGHT = 0.2  # a radian of error counts as this fraction of the chain's size
 _WRAP = 0.05  # rad; a step farther past a limit may come back in from the other side
+# Not True and False, for each of which Numba would compile `descend` once more.
+PATIENT, HASTY = np.bool_(True), np.bool_(False)
 
 
 @inline
@@ -96,7 +100,7 @@ def _step(model: Model, work: Work, damping: float, pull: float) -> None:
             value = work.trial[j] + work.mobility[j] * step
             if work.bounded and not model.lower[j] <= value <= model.upper[j]:
                 limit = clip(model, j, value)
-                far = abs(value - limit) > _WRAP
+                far = abs(value - limit) > _WRAP and not work.free  # a continuum has a way round
                 value = clip(model, j, nearest_turn(model, j, value, limit)) if far else limit
                 # A joint that pushes against its limit drops out, and the others make up for it.
                 if value == work.q[j] and work.mobility[j]:
@@ -143,7 +147,21 @@ def _distance(model: Model, work: Work) -> float:
 
 
 @kernel
-def approach_seed(model: Model, work: Work, fraction: float, patient: bool) -> None:
+def unwind(model: Model, work: Work) -> bool:
+    """Takes each joint that is over half a turn from its seed to the limit on the short way.
+
+    Returns whether there was one.
+    """
+    wound = False
+    for j in range(model.n):
+        move = work.q[j] - work.seed[j]
+        if model.periodic[j] and abs(move) > TURN / 2:
+            work.q[j], wound = clip(model, j, work.q[j] - math.copysign(TURN, move)), True
+    return wound
+
+
+@kernel
+def approach_seed(model: Model, work: Work, fraction: float) -> None:
     """Slides `work.q` along a continuum of solutions to the one nearest the seed."""
     pull, distance = 1.0, _distance(model, work)
     for _ in range(60):
@@ -154,7 +172,7 @@ def approach_seed(model: Model, work: Work, fraction: float, patient: bool) -> N
         if _distance(model, work) > distance - 1e-12:
             copy(model, work.kept, work.q)
             break
-        descend(model, work, fraction, patient)
+        descend(model, work, fraction, PATIENT)
         if closes(model, work, fraction) and _distance(model, work) < distance:
             distance = _distance(model, work)
         else:

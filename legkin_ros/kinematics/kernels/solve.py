@@ -5,11 +5,14 @@ import math
 from numba import types
 
 from legkin_ros.kinematics.kernels.descent import (
+    HASTY,
+    PATIENT,
     approach_seed,
     closes,
     copy,
     descend,
     measure,
+    unwind,
 )
 from legkin_ros.kinematics.kernels.jit import (
     FLAT,
@@ -96,11 +99,20 @@ def _place(model: Model, work: Work, q: Array) -> float:
 
 
 @section
-def _polish(model: Model, work: Work, patient: bool) -> None:
+def _polish(model: Model, work: Work) -> None:
     """Closes `work.q` on the exact chain and, in a continuum, slides it towards the seed."""
-    descend(model, work, _POLISH, patient)
+    descend(model, work, _POLISH, PATIENT)
     if work.free and closes(model, work, 1.0):
-        approach_seed(model, work, _POLISH, patient)
+        approach_seed(model, work, _POLISH)
+        # Limits may cut a continuum in two, and the other part may be the nearer.
+        copy(model, work.q, work.best)
+        if unwind(model, work):
+            descend(model, work, _POLISH, PATIENT)
+            if closes(model, work, 1.0):
+                approach_seed(model, work, _POLISH)
+            farther = _move(model, work.q, work.seed) > _move(model, work.best, work.seed)
+            if farther or not closes(model, work, 1.0):
+                copy(model, work.best, work.q)
     _place(model, work, work.q)
     measure(model, work, work.q)
 
@@ -128,7 +140,7 @@ def _choose(model: Model, work: Work, rows: int, seed: Array, every: bool, out: 
         # No answer goes out unchecked, and this is where a nearly ideal geometry is polished.
         measure(model, work, work.q)
         if work.free or not closes(model, work, _POLISH):
-            _polish(model, work, rows > 0)
+            _polish(model, work)
         move = _move(model, work.q, seed)
         if work.doubtful and row == rows - 1 and not work.free:
             move += 1e-3  # the closed form's own row is the more exact, if it is about as near
@@ -163,9 +175,9 @@ def _search(model: Model, work: Work, rows: int, restarts: int) -> bool:
                 low = clip(model, j, work.seed[j] - radius * model.unit[j])
                 high = clip(model, j, work.seed[j] + radius * model.unit[j])
                 work.q[j] = low + (high - low) * state / 2_147_483_647
-        cost, _ = descend(model, work, 1.0, attempt < 0)
+        cost, _ = descend(model, work, 1.0, HASTY)
         if not closes(model, work, 1.0) and cost < (1e-3 * model.size) ** 2:
-            cost, _ = descend(model, work, 1.0, attempt >= 0)  # slow, but nearly there
+            cost, _ = descend(model, work, 1.0, PATIENT)  # slow, but nearly there
         # Among equally good misses, keep the one that started from the seed.
         if cost < 0.999 * least or closes(model, work, 1.0):
             least = cost
@@ -174,7 +186,7 @@ def _search(model: Model, work: Work, rows: int, restarts: int) -> bool:
             break
     copy(model, work.best, work.q)
     _place(model, work, work.q)
-    return descend(model, work, 1.0, rows >= 0)[1]
+    return descend(model, work, 1.0, PATIENT)[1]
 
 
 @section
