@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 _FALLEN = math.radians(45)
 _FAR = 0.005  # m; a miss that calls for an explanation
+_FAILED = 0.05  # of the limb's length; a miss that no servo's play accounts for
 _log = logging.getLogger(__name__)
 
 
@@ -86,6 +87,8 @@ def move(
         _save(chain, planned, recording, measured, plot, trace)
         if fell:
             raise JobError(f"{model.name} fell over; --base fixed hangs it in the air")
+        if measured:
+            _check_arrival(chain, planned.route.lines[0].miss(recording.poses[-1])[0])
     except JobError as error:
         if as_json:
             status = error.status.name if isinstance(error, RefusedError) else "FAILED"
@@ -146,11 +149,22 @@ def _save(
         from legkin_ros.plots.animation import animate_move
 
         with progress("animating") as advance:
-            animate_move(chain, planned.lines[0], recording, plot, advance)
+            animate_move(chain, planned.route.lines[0], recording, plot, advance)
     elif plot:
         from legkin_ros.plots.move import plot_move
 
-        plot_move(chain, planned.lines[0], recording, measured, plot)
+        plot_move(chain, planned.route.lines[0], recording, measured, plot)
+
+
+def _check_arrival(chain: "Chain", error: float) -> None:
+    miss = (
+        f"{chain.tip} ended {error * 1e3:.0f} mm from its target: the floor or another link may be "
+        "in the way, or the load too great"
+    )
+    if not error <= max(_FAILED * chain.size, _FAR):
+        raise JobError(miss)
+    if error > _FAR:
+        _log.warning("%s", miss)
 
 
 def _report(
@@ -159,7 +173,7 @@ def _report(
     import numpy as np
 
     q, seconds = np.array(planned.solution.q), planned.trajectory.duration
-    error, angle = planned.lines[0].miss(recording.poses[-1]) if recording else (None, None)
+    error, angle = planned.route.lines[0].miss(recording.poses[-1]) if recording else (None, None)
     result: dict[str, Any] = {
         "status": "OK",
         "joints": named(chain, q),
@@ -173,8 +187,5 @@ def _report(
         miss += f", turned {angle / size:.3g} {unit} from it"
     if planned.solution.message:
         _log.warning("the move %s", planned.solution.message)
-    if error and error > _FAR:
-        cause = "the floor or another link may be in the way, or the load too great"
-        _log.warning("%s ended %.0f mm from its target: %s", chain.tip, error * 1e3, cause)
     table = joints_table(chain, q[None], degrees)
     report(result, f"OK: {chain.tip} moved in {seconds:.2f} s, {miss}\n{table}", as_json)

@@ -35,12 +35,12 @@ class Clearance:
         first = present.position.copy()
         first[route.indices] = start
         escaping = self._collides(first)
-        for i, pose in enumerate(self._poses(present, route, times, q)):
+        for done, pose in zip(*self._poses(present, route, times, s, q), strict=True):
             pair = self._collides(pose)
             if pair is None:
                 escaping = None
             elif pair != escaping:
-                place = self._line_of(pair, route).place(s[min(i, len(s) - 1)])
+                place = self._line_of(pair, route).place(done)
                 raise RefusedError(Outcome.COLLISION, f"{place}, {pair[0]} would hit {pair[1]}")
             elif np.abs((pose[route.indices] - start) / route.units).max() > _ESCAPE:
                 break
@@ -51,20 +51,22 @@ class Clearance:
                 "lead straight out; go home first",
             )
 
-    def _poses(self, present: Present, route: Route, times: Array, q: Array) -> Array:
-        """All the robot's joints at these times, and on until the other limbs have arrived."""
+    def _poses(
+        self, present: Present, route: Route, times: Array, s: Array, q: Array
+    ) -> tuple[Array, Array]:
+        """The fractions and all the robot's joints, at every point of this move and the others."""
         own = set(route.joint_names)
         others = [run for run in present.running if not own.issuperset(run[0].joint_names)]
-        rows = len(times)
         if others:
-            later = np.concatenate([trajectory.times - elapsed for trajectory, elapsed in others])
-            times = np.concatenate([times, np.sort(later[later > times[-1]])])
+            theirs = np.concatenate([trajectory.times - elapsed for trajectory, elapsed in others])
+            merged = np.union1d(times, theirs[theirs > 0])
+            times, s, q = merged, np.interp(merged, times, s), interpolate(merged, times, q)
         poses = np.tile(present.position, (len(times), 1))
         for trajectory, elapsed in others:
             joints = [self._robot.index(name) for name in trajectory.joint_names]
             poses[:, joints] = interpolate(times + elapsed, trajectory.times, trajectory.positions)
-        poses[:rows, route.indices], poses[rows:, route.indices] = q, q[-1]
-        return poses
+        poses[:, route.indices] = q
+        return s, poses
 
     def _line_of(self, links: tuple[str, str], route: Route) -> Line:
         """The line of a tip whose joints move one of these links."""

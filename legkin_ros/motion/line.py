@@ -157,13 +157,34 @@ class LimbPath:
             return self._refusal(
                 Outcome.JOINT_LIMIT, i, f"{limit}; to go on it would have to {flip}"
             )
-        where = "starts at" if self.s[i] < 1e-3 else "meets"
-        return self._refusal(Outcome.SINGULAR, i, f"it {where} a singularity and would {flip}")
+        if self._cannot_turn(i):
+            return self._dead_end(i)
+        if self.s[i] >= 1e-3:
+            return self._refusal(Outcome.SINGULAR, i, f"it meets a singularity and would {flip}")
+        mend = "leave it by a move with no orientation, or " * (self.lines[0].goal.ndim == 2)
+        mend += "give the profile a `home` with the joints bent"
+        return self._refusal(
+            Outcome.SINGULAR, i, f"it starts at a singularity and would {flip}; {mend}"
+        )
 
     def _dead_end(self, i: int) -> RefusedError:
         if limit := self._limits_at(i):
             return self._refusal(Outcome.JOINT_LIMIT, i, limit)
-        return self._refusal(Outcome.UNREACHABLE, i, "the line leaves the workspace")
+        reason = self._cannot_turn(i) or "the line leaves the workspace"
+        return self._refusal(Outcome.UNREACHABLE, i, reason)
+
+    def _cannot_turn(self, i: int) -> str:
+        """The reason, if it is only for want of joints that a tip cannot go on from knot `i`."""
+        for line, chain, columns in zip(
+            self.lines, self.limb.chains, self.limb.columns, strict=True
+        ):
+            q = self.q[i, columns]
+            if line.goal.ndim == 2 and len(q) < 6 and not chain.near_singular(q):
+                return (
+                    f"{len(q)} joints cannot keep {line.tip} turning evenly along this line; "
+                    "leave out the orientation"
+                )
+        return ""
 
     def _limits_at(self, i: int) -> str:
         limb, q = self.limb, self.q[i]

@@ -7,10 +7,10 @@ from scipy.interpolate import BSpline
 
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.line import interpolate
+from legkin_ros.motion.trajectory import QUINTIC_PEAK
 
 _SPACING = 0.01  # rad, between the curve's control points and between the points sent
 _LEAST_POINTS = 16
-_PEAK = 1.875  # of the pace below, over its mean
 _SPARE = 1.01  # for the speed between the samples at which it is looked at
 
 
@@ -31,7 +31,7 @@ class Glide:
         points = np.vstack([2 * points[0] - points[1], points, 2 * points[-1] - points[-2]])
         self._curve = BSpline(np.arange(-3, spans + 4) / spans, points, 3)
         self._ends = q[[0, -1]]
-        self._count = max(_LEAST_POINTS, math.ceil(_PEAK * spans))
+        self._count = max(_LEAST_POINTS, math.ceil(QUINTIC_PEAK * spans))
         _, speeds, accelerations = self._sample(np.linspace(0, 1, 3 * self._count + 1))
         peaks = np.abs(speeds).max(axis=0) * _SPARE
         # If the whole motion took one second:

@@ -35,7 +35,7 @@ _LEAD = 0.015  # s to a chase's first point, at the least
 class Move:
     trajectory: Trajectory
     solution: Solution  # where it ends
-    lines: Sequence[Line]  # for each target
+    route: Route
 
 
 class Planner:
@@ -95,19 +95,20 @@ class Planner:
         q = np.clip(q, self.robot.lower[route.indices], self.robot.upper[route.indices])
 
         if brakes:
-            self._check_braking(present, route)
+            # The joints do not stay there, so where other limbs will be later does not count.
+            self._check_braking(replace(present, running=()), route, route.start)
         self._clearance.check(present, route, route.start, times, s, q)
         note = ""
         if duration and times[-1] > duration + 1e-3:
             note = f"takes {times[-1]:.3f} s, not {duration:g} s, to stay within the speed limits"
         trajectory = Trajectory(route.joint_names, times, q, velocities, accelerations)
-        return Move(trajectory, self._solution(start, route, note), route.lines)
+        return Move(trajectory, self._solution(start, route, note), route)
 
-    def brake(self, present: Present, joint_names: tuple[str, ...]) -> Trajectory:
-        """Bring these joints to rest, as a move of them would first do."""
-        indices = [self.robot.index(name) for name in joint_names]
-        stop = stopping_point(self.robot, present.position, present.velocity)[None, indices]
-        return Trajectory(joint_names, np.array([BRAKE_TIME]), stop, 0 * stop, 0 * stop)
+    def brake(self, present: Present, route: Route) -> Trajectory:
+        """Bring a route's joints to rest, as a move along it would first do."""
+        stop = stopping_point(self.robot, present.position, present.velocity)[None, route.indices]
+        self._check_braking(present, route, stop[0])
+        return Trajectory(route.joint_names, np.array([BRAKE_TIME]), stop, 0 * stop, 0 * stop)
 
     def chase(self, present: Present, targets: Sequence[Target], horizon: float) -> Trajectory:
         """Towards streamed targets at an even speed, to be there in `horizon` seconds or later.
@@ -178,21 +179,18 @@ class Planner:
                         f"{name} would straighten to within {MARGIN} rad",
                     )
 
-    def _check_braking(self, present: Present, route: Route) -> None:
+    def _check_braking(self, present: Present, route: Route, stop: Array) -> None:
         """Braking leaves the running move's line, and so what was checked of it."""
         moving = present.position[route.indices]
-        count = int(np.abs((route.start - moving) / route.units).max() / _STREAM_STEP) + 2
-        way = np.linspace(moving, route.start, count)
+        count = int(np.abs((stop - moving) / route.units).max() / _STREAM_STEP) + 2
+        way = np.linspace(moving, stop, count)
         for j, name in enumerate(route.joint_names):
             if name in self._knees and self._knees[name].first_straightening(way[:, j]):
                 raise RefusedError(
                     Outcome.BUSY, f"braking now would straighten {name}; try again once it is still"
                 )
         times = np.linspace(0, BRAKE_TIME, count)
-        # The joints do not stay there, so where other limbs will be later does not count.
-        self._clearance.check(
-            replace(present, running=()), route, moving, times, np.zeros(count), way
-        )
+        self._clearance.check(present, route, moving, times, np.zeros(count), way)
 
     def _solution(self, start: Array, route: Route, note: str) -> Solution:
         end = start.copy()

@@ -9,13 +9,13 @@ import numpy as np
 
 from legkin_ros.errors import LegkinError
 from legkin_ros.kinematics.chain import Chain
+from legkin_ros.kinematics.kernels.records import MAX_POSITION
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array, inverse
 from legkin_ros.model.tree import MAX_LINKS
 from legkin_ros.motion.limb import Limb
 from legkin_ros.motion.targets import Outcome, Target, spell
 
-_MAX_JOINT = 1e6  # beyond this, an angle has too few digits left
 _FARTHEST = 1e9  # m; beyond any robot, and small enough that nothing overflows
 
 
@@ -71,9 +71,10 @@ class Solver:
             seen.add(name)
             if name not in self.robot.joints or not self.robot.joints[name].mimic:
                 q[self.robot.index(name)] = position
-            if not abs(position) <= _MAX_JOINT:
+            if not abs(position) <= MAX_POSITION:
                 raise LegkinError(
-                    f"joint {name!r} needs a finite position within ±{_MAX_JOINT:g}, not {position}"
+                    f"joint {name!r} needs a finite position within ±{MAX_POSITION:g}, "
+                    f"not {position}"
                 )
         return q
 

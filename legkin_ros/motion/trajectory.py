@@ -9,6 +9,7 @@ from legkin_ros.model.transforms import Array
 
 MAX_POINTS = 1_000_000
 MAX_DURATION = 86_400.0  # s
+QUINTIC_PEAK = 1.875  # peak over mean speed, from rest to rest at least jerk
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,9 +14,9 @@ from legkin_ros.motion.planner import Move, Planner
 from legkin_ros.motion.rest import BRAKE_TIME
 from legkin_ros.motion.route import Present
 from legkin_ros.motion.targets import Outcome, RefusedError, Target
-from legkin_ros.motion.trajectory import Trajectory
+from legkin_ros.motion.underway import Underway
 from legkin_ros.msg import Targets
-from legkin_ros.nodes.controller_client import STALE_AFTER, ControllerClient, Job
+from legkin_ros.nodes.controller_client import ControllerClient, Job
 from legkin_ros.nodes.ik_display import Display
 from legkin_ros.nodes.ik_messages import fill_solution, targets_from
 from legkin_ros.srv import Move as MoveService
@@ -32,7 +32,7 @@ class MovingServer:
         self._planner, self._solver, self._display = planner, planner.solver, display
         self._client = ControllerClient(node, planner.robot, self._hear)
         self._clock = node.get_clock()
-        self._sent: dict[str, tuple[Trajectory, float]] = {}  # by tag, with its ROS time
+        self._underway = Underway()
         self._streams: dict[tuple[str, ...], tuple[Job, float]] = {}  # with its last real time
         self._heard = self._complained = -math.inf
         # Moves take turns, each planned from what the last one left; other callbacks go on.
@@ -56,7 +56,7 @@ class MovingServer:
         except RefusedError:
             self._display.show_targets(targets, taken=False)
             raise
-        self._sent[job.tag] = move.trajectory, self._client.time
+        self._underway.note(job.tag, move.trajectory, self._client.time)
         self._display.show_targets(targets, taken=True)
         return move
 
@@ -89,7 +89,7 @@ class MovingServer:
             if np.array_equal(later.position[indices], present.position[indices]):
                 return job, move
             # The move is possible, so stop first, and plan it again at leisure.
-            client.job("move", joints).send(self._planner.brake(later, joints))
+            client.job("move", joints).send(self._planner.brake(later, move.route))
             await client.until(lambda: not client.present()[1][indices].any(), 10 * BRAKE_TIME)
         raise RefusedError(Outcome.BUSY, "busy: something else keeps moving these joints")
 
@@ -114,7 +114,7 @@ class MovingServer:
                 _log.warning("targets refused: %s", error)
             return
         job.send(trajectory)
-        self._sent[job.tag] = trajectory, self._client.time + present.age
+        self._underway.note(job.tag, trajectory, self._client.time + present.age)
         self._display.show_targets(targets, taken=True)
 
     def _joints(self, targets: Sequence[Target]) -> tuple[str, ...]:
@@ -127,18 +127,13 @@ class MovingServer:
             raise RefusedError(Outcome.NOT_READY, not_ready)
         if busy := job.busy:
             raise RefusedError(Outcome.BUSY, busy)
-        now, running = client.time, []
-        for tag, (trajectory, began) in list(self._sent.items()):
-            if tag != job.tag and tag in state.tags and now < began + trajectory.duration:
-                held = client.holders(trajectory.joint_names)
-                running += [(trajectory, now - began)] * ((tag, True) in held)
-            elif now > began + STALE_AFTER:
-                del self._sent[tag]
+        joints = zip(state.joint_names, state.tags, state.running, strict=False)
+        drivers, now = {name: tag for name, tag, running in joints if running}, client.time
         # Real time bounds it, for a node whose use_sim_time is not the follower's.
         age = min(
             self._clock.now().nanoseconds * 1e-9 - now, time.monotonic() - self._heard + _TRANSIT
         )
-        return Present(*client.present(), running, max(age, 0.0))
+        return Present(*client.present(), self._underway.running(drivers, now), max(age, 0.0))
 
     def _hear(self) -> None:
         self._heard = time.monotonic()

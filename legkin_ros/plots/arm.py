@@ -15,7 +15,7 @@ from legkin_ros.plots.style import new_figure, save
 
 LINK_COLOUR = "#37474f"
 _AXIS_COLOURS = {"x": "#d62728", "y": "#2ca02c", "z": "#1f5fd6"}
-_TARGET_COLOUR = "#e08a1e"
+TARGET_COLOUR = "#e08a1e"
 
 
 def fit_cube(axes: Any, points: Array) -> None:
@@ -48,12 +48,12 @@ def plot_poses(
         for name, pose in ((chain.base, links[0]), (chain.tip, links[-1])):
             axes.text(*pose[:3, 3], f"  {name}", fontsize=8, va="top", parse_math=False)
         if target is not None:
-            axes.plot(*target[:, None], "*", color=_TARGET_COLOUR, markersize=13, zorder=9)
+            axes.plot(*target[:, None], "*", color=TARGET_COLOUR, markersize=13, zorder=9)
         axes.set_title(title, fontsize=9, wrap=True)
         fit_cube(axes, points)
     keys = [Line2D([], [], color=colour, label=name) for name, colour in _AXIS_COLOURS.items()]
     if target is not None:
-        keys.append(Line2D([], [], color=_TARGET_COLOUR, marker="*", ls="", ms=11, label="target"))
+        keys.append(Line2D([], [], color=TARGET_COLOUR, marker="*", ls="", ms=11, label="target"))
     figure.legend(handles=keys, loc="outside lower center", ncols=4, frameon=False)
     figure.suptitle(f"{chain.robot.name}: {chain.base} to {chain.tip}", parse_math=False)
     save(figure, path)

@@ -9,11 +9,11 @@ from legkin_ros.control.move import Recording
 from legkin_ros.kinematics.chain import Chain
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.line import Line
-from legkin_ros.plots.arm import LINK_COLOUR, fit_cube
+from legkin_ros.plots.arm import LINK_COLOUR, TARGET_COLOUR, fit_cube
 from legkin_ros.plots.style import new_figure, save
 
 PATH_COLOUR = "#1f5fd6"
-_FAINT, _TARGET_COLOUR, _ERROR_COLOUR = "#b8c0c8", "#e08a1e", "#c62828"
+_FAINT, _ERROR_COLOUR = "#b8c0c8", "#c62828"
 
 
 def draw_stage(axes: Any, chain: Chain, line: Line, recording: Recording) -> None:
@@ -26,9 +26,7 @@ def draw_stage(axes: Any, chain: Chain, line: Line, recording: Recording) -> Non
     ]
     for limb in limbs:
         axes.plot(*limb.T, "o-", color=_FAINT, linewidth=2, markersize=3)
-    axes.plot(
-        *line.end[:, None], "*", color=_TARGET_COLOUR, markersize=13, label="target", zorder=9
-    )
+    axes.plot(*line.end[:, None], "*", color=TARGET_COLOUR, markersize=13, label="target", zorder=9)
     rows = recording.joints[np.linspace(0, len(recording.times) - 1, 8).astype(int)]
     fit_cube(axes, np.vstack([*limbs, *(skeleton(chain, q) for q in rows), line.end]))
     # From the side of the limb that moves, so that the others do not hide it.

@@ -56,6 +56,16 @@ def test_the_collision_check_can_be_turned_off():
     assert legkin(*line, "--no-check-collisions").json["status"] == "OK"
 
 
+def test_a_tip_that_does_not_arrive_is_a_failure(tmp_path):
+    profile = tmp_path / "weak.yaml"
+    profile.write_text(
+        "version: 1\ndh: {degrees: true, rows: [{alpha: 90}, {a: 0.3, effort: 0.01}, {a: 0.3}]}\n"
+    )
+    outcome = legkin("move", profile, "--xyz", "0.3,0,0.3", "--duration", 0.5, "--json")
+    assert (outcome.code, outcome.json["status"]) == (1, "FAILED")
+    assert "mm from its target" in outcome.err
+
+
 def test_a_fall_is_a_failure_and_is_still_drawn(tmp_path):
     foot = ("--tip", "FR_foot", "--xyz", "0.12,-0.1,-0.2", "--duration", 1.5)
     outcome = legkin("move", "quadruped", *foot, "--plot", tmp_path / "fall.png")

@@ -14,7 +14,7 @@ from legkin_ros.motion.planner import Planner
 from legkin_ros.motion.route import Present
 from legkin_ros.motion.targets import Outcome, RefusedError, Target
 from legkin_ros.sim.collision import CollisionChecker
-from support.arms import robot_of
+from support.arms import FIVE_JOINTS, robot_of
 from support.moves import fixed, hinge, iiwa, load, off_line, played, target, torso, ur5
 
 ON_LINE = 5e-5  # m
@@ -213,6 +213,23 @@ def test_a_singular_start_swings_round_with_the_tip_still():
     assert np.abs(knots[:, 2]).max() < 41
 
 
+def test_a_singular_start_that_cannot_swing_round_says_what_to_do():
+    robot, down = ur5(), Target("tip", transform((-0.4, -0.2, 0.3), (math.pi, 0, 0)))
+    checked(robot, [down])  # a table with no home is given a bent one
+    status, why = refusal(robot, [down], np.zeros(6))
+    assert status == Outcome.SINGULAR and "a move with no orientation" in why and "`home`" in why
+    checked(robot, [down], checked(robot, [Target("tip", down.position)], np.zeros(6))[-1, 0])
+
+
+def test_five_joints_turn_the_tip_where_they_can_and_say_when_they_cannot():
+    robot = lk.from_dh(FIVE_JOINTS, degrees=True)
+    chain, start = lk.Chain(robot), [0.0, 1.0, -1.5, 0.5, 0.0]  # pointing down
+    checked(robot, [Target("tip", chain.fk([0.8, 0.9, -1.2, 0.3, 0.4]))], start)
+    for end in ([0.8, 0.9, -1.2, 1.3, 0.4], [-0.5, 0.5, -1.0, -0.5, 1.0]):
+        status, why = refusal(robot, [Target("tip", chain.fk(end))], start)
+        assert status == Outcome.UNREACHABLE and "5 joints cannot keep tip turning" in why
+
+
 def test_an_arm_that_is_planar_only_to_its_files_rounding_moves():
     joints = [
         hinge("shoulder", "base", "arm", (0, 0, 0), (0, 0, 1)),
@@ -246,8 +263,11 @@ def test_a_move_during_a_move_brakes_and_then_goes_straight():
 def test_braking_may_not_straighten_a_knee_either():
     robot = load("quadruped")
     present = Present(with_leg(robot, 0, 0.05, 0.1), np.eye(12)[2] * -1.5)
+    foot = [target("FL_foot", 0.1, 0.08, -0.3)]
     with pytest.raises(RefusedError, match="braking now would straighten FL_knee"):
-        Planner(robot).move(present, [target("FL_foot", 0.1, 0.08, -0.3)])
+        Planner(robot).move(present, foot)
+    with pytest.raises(RefusedError, match="braking now would straighten FL_knee"):
+        Planner(robot).brake(present, plan(robot, foot).route)
 
 
 def test_a_collision_on_the_way_names_the_pair_unless_the_check_is_off():
@@ -267,6 +287,15 @@ def test_a_limb_that_is_under_way_is_checked_where_it_will_be():
     planner.move(rest, same_place, 0.5)
     with pytest.raises(RefusedError, match="would hit"):
         planner.move(replace(rest, running=[(slow, 0.0)]), same_place, 0.5)
+
+
+def test_a_quick_limb_is_checked_as_finely_beside_a_slow_one():
+    robot, seen = load("a1"), []
+    quick = plan(robot, [target("FL_toe", 0.3, 0.2, -0.15)], duration=0.5).trajectory
+    present = replace(Present.at_rest(robot.home_q), running=[(quick, 0.0)])
+    Planner(robot, seen.append).move(present, [target("FR_toe", 0.2, -0.13, -0.25)], 60.0)
+    assert np.abs(np.diff(seen, axis=0)).max() < 0.0101
+    assert seen[-1][3:6] == pytest.approx(quick.positions[-1])
 
 
 def test_a_move_may_leave_a_collision_but_not_push_through_it():

@@ -1,6 +1,7 @@
 """The ik node over DDS, beside a simulator that the test steps."""
 
 import math
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -13,13 +14,17 @@ from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import Marker, MarkerArray
 
 import legkin_ros as lk
+from legkin_ros.motion.planner import Planner
 from legkin_ros.motion.targets import Outcome
 from legkin_ros.motion.trajectory import Trajectory
 from legkin_ros.msg import ControllerState, Target, Targets
 from legkin_ros.nodes.conversions import trajectory_message, xyz
+from legkin_ros.nodes.ik_display import Display
+from legkin_ros.nodes.ik_moving import MovingServer
+from legkin_ros.nodes.probe import Probe
 from legkin_ros.nodes.wiring import Process, SimOptions, sim_processes
 from legkin_ros.srv import Move, SolveFk, SolveIk, Step
-from support.moves import load, off_line
+from support.moves import load, off_line, target
 from support.ros import launched, simulated
 
 THERE = (0.25, -0.18, -0.2)
@@ -195,6 +200,36 @@ def test_a_second_move_takes_over_its_own_leg_only(rig):
     rig.step(0.7)
     assert rig.where() == pytest.approx((0.1, -0.13, -0.3), abs=1e-3)
     assert rig.where("FL_toe") == pytest.approx((0.2, 0.13, -0.2), abs=1e-3)
+
+
+def test_a_move_whose_joints_run_on_while_it_is_planned_brakes_and_plans_again(rig):
+    def collides(_):
+        """On its first call, lets the leg go on, and takes long enough for that to be noticed."""
+        if not delayed:
+            delayed.append(rig.step(0.1))
+            rig.probe.spin(0.1)
+
+    def planned():
+        if sent and not stops:
+            rig.probe.until(lambda: sent[0].header.frame_id in rig.state.tags)
+            rig.step(0.3)
+            stops.append(rig.where())
+        return task.done()
+
+    delayed, stops, end = [], [], (0.1, -0.13, -0.3)
+    assert rig.move(at(THERE), duration=1.0).status == 0
+    rig.step(0.3)
+    with closing(Probe(int(rig.probe.env["ROS_DOMAIN_ID"]), "dog")) as host:
+        planner = Planner(rig.robot, collides)
+        server = MovingServer(host.node, planner, Display(host.node, planner.solver, None))
+        sent = host.listen(JointTrajectory, "joint_trajectory")
+        host.until(lambda: host.node.count_subscribers("joint_trajectory") > 1)
+        task = host.node.executor.create_task(server.move([target("FR_toe", *end)], 0.5))
+        host.until(planned)
+    assert len(sent[0].points) == 1 and not any(sent[0].points[0].velocities)
+    assert task.result().route.lines[0].start[:3, 3] == pytest.approx(stops[0], abs=1e-3)
+    path = [rig.step(0.1) or rig.where() for _ in range(7)]
+    assert off_line(np.array(path), stops[0], end) < 1e-3 and math.dist(path[-1], end) < 1e-3
 
 
 def test_two_moves_that_would_meet_do_not_both_start(rig):

@@ -1,0 +1,31 @@
+"""The trajectories that were sent to the follower, for as long as they drive a joint."""
+
+from collections.abc import Mapping
+
+from legkin_ros.motion.trajectory import Trajectory
+
+_TAKEN_WITHIN = 1.0  # s; until then the follower may not have reported a trajectory yet
+
+
+class Underway:
+    def __init__(self) -> None:
+        self._sent: dict[str, tuple[Trajectory, float]] = {}
+
+    def note(self, tag: str, trajectory: Trajectory, began: float) -> None:
+        self._sent[tag] = trajectory, began
+
+    def running(self, drivers: Mapping[str, str], now: float) -> list[tuple[Trajectory, float]]:
+        """Each on the joints that it still has, with the seconds since it began.
+
+        `drivers` gives, for each joint under way, the tag of the trajectory that has it.
+        """
+        running = []
+        for tag, (trajectory, began) in list(self._sent.items()):
+            names = trajectory.joint_names
+            kept = [j for j, name in enumerate(names) if drivers.get(name) == tag]
+            if kept:
+                joints, positions = tuple(names[j] for j in kept), trajectory.positions[:, kept]
+                running.append((Trajectory(joints, trajectory.times, positions), now - began))
+            elif now > began + _TAKEN_WITHIN:
+                del self._sent[tag]
+        return running
