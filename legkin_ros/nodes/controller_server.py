@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from builtin_interfaces.msg import Time
 from rclpy.node import Node
@@ -17,10 +17,12 @@ from legkin_ros.control.plant import State
 from legkin_ros.errors import JobError
 from legkin_ros.msg import ControllerState
 from legkin_ros.nodes.conversions import floats, seconds, stamp, trajectory_from
+from legkin_ros.nodes.direct import subscribe_in_batches
 from legkin_ros.nodes.runtime import parameter
 
 # Reading a message holds up the control loop, for 0.1 to 0.3 s a megabyte.
 MAX_MESSAGE_BYTES = 4 * 2**20
+_BATCH_BYTES = 50_000  # read without a cycle in between
 _MAX_TAG = 100
 _STATE_PERIOD = 0.0195  # s, a little under 1/50 so that jitter does not skip a beat
 _log = logging.getLogger(__name__)
@@ -47,7 +49,7 @@ class ControllerServer:
         self._said_at = (-math.inf, -math.inf)  # on the plant's clock, and in real time
         self._joints_out = node.create_publisher(JointState, "joint_states", 10)
         self._state_out = node.create_publisher(ControllerState, "controller_state", 1)
-        node.create_subscription(JointTrajectory, "joint_trajectory", self._take, 20, raw=True)
+        subscribe_in_batches(node, JointTrajectory, "joint_trajectory", self._take_all, 20)
         node.create_service(SetBool, "enable", self._enable)
         self.serve(node, "stop", self._stop)
         self.serve(node, "home", lambda: f"home in {controller.home():.1f} s")
@@ -95,6 +97,14 @@ class ControllerServer:
                 return ros - before
         return 0.0
 
+    def _take_all(self, batch: Iterator[bytes]) -> None:
+        size = 0
+        for data in batch:
+            self._take(data)
+            if (size := size + len(data)) > _BATCH_BYTES:
+                break
+        self.publish_state()
+
     def _take(self, data: bytes) -> None:
         if len(data) > MAX_MESSAGE_BYTES:
             size = f"{len(data) / 2**20:.1f} MiB; the most is {MAX_MESSAGE_BYTES // 2**20} MiB"
@@ -109,7 +119,6 @@ class ControllerServer:
             reason = str(error).removeprefix("trajectory refused: ")
             self._controller.refused.note(tag, reason)
             _log.warning("trajectory refused: %s", reason)
-        self.publish_state()
 
     def _enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         def enable() -> str:

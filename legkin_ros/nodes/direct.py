@@ -9,6 +9,7 @@ import logging
 import threading
 import traceback
 from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -17,6 +18,7 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from rclpy.serialization import deserialize_message
+from rclpy.subscription import Subscription
 
 _log = logging.getLogger(__name__)
 
@@ -24,6 +26,28 @@ _log = logging.getLogger(__name__)
 class _NotForExecutors(ReentrantCallbackGroup):
     def can_execute(self, entity: Any) -> bool:
         return False
+
+
+def _backlog(subscription: Subscription) -> Iterator[bytes]:
+    for _ in range(subscription.qos_profile.depth):
+        if not (item := subscription.handle.take_message(subscription.msg_type, True)):
+            return
+        yield item[0]
+
+
+def subscribe_in_batches(
+    node: Node, kind: type, topic: str, take: Callable[[Iterator[bytes]], None], qos: Any
+) -> None:
+    """Gives `take` all the messages that are waiting, oldest first and undecoded.
+
+    The executor hands over one message a turn. On a busy machine, where a turn takes longer than a
+    stream's period, every message would then be a whole queue late.
+    """
+
+    def take_all(first: bytes) -> None:
+        take(chain([first], _backlog(subscription)))
+
+    subscription = node.create_subscription(kind, topic, take_all, qos, raw=True)
 
 
 class Mailbox:
@@ -36,10 +60,7 @@ class Mailbox:
 
     def newest_first(self) -> Iterator[Any]:
         """Take all the messages that have come. Only those that are asked for are decoded."""
-        handle, kind = self._subscription.handle, self._subscription.msg_type
-        taken = []
-        while item := handle.take_message(kind, True):
-            taken.append(item[0])
+        taken, kind = list(_backlog(self._subscription)), self._subscription.msg_type
         return (deserialize_message(data, kind) for data in reversed(taken))
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,7 @@ from geometry_msgs.msg import Pose, Twist, TwistStamped
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Imu as ImuMessage
 from sensor_msgs.msg import JointState
@@ -21,6 +22,7 @@ from legkin_ros.errors import JobError, LegkinError
 from legkin_ros.model.transforms import Array, rpy_of
 from legkin_ros.nodes import markers
 from legkin_ros.nodes.conversions import ODOM, seconds, xyz
+from legkin_ros.nodes.direct import subscribe_in_batches
 from legkin_ros.nodes.runtime import load_robot, parameter, run
 from legkin_ros.nodes.walk_legs import LegsLink
 from legkin_ros.nodes.walk_odometry import OdometryPublisher
@@ -47,10 +49,10 @@ class WalkNode:
         self._drawn = False
 
         def listen(kind: type, topic: str, take: Callable[[Any], None], qos: Any) -> None:
-            node.create_subscription(kind, topic, partial(_guarded, topic, take), qos)
+            subscribe_in_batches(node, kind, topic, partial(_take_each, kind, topic, take), qos)
 
         listen(ImuMessage, "imu", self._hear_imu, _STREAM)
-        listen(JointState, "joint_states", self._hear_joints, _STREAM)
+        subscribe_in_batches(node, JointState, "joint_states", self._hear_joints, _STREAM)
         listen(TwistStamped if stamped else Twist, "cmd_vel", self._drive, _STREAM)
         listen(Pose, "body_pose", self._pose, 10)
         self._serve(node, "stand_up", walker.stand_up, "standing up")
@@ -104,16 +106,17 @@ class WalkNode:
         reading = Imu(seconds(message.header.stamp), gyro, accel)
         self._walker.sense_imu(reading, message.header.frame_id)
 
-    def _hear_joints(self, message: JointState) -> None:
-        if len(message.position) != len(message.name):
-            return
-        # Others may publish other joints here.
-        positions = dict(zip(message.name, message.position, strict=True))
+    def _hear_joints(self, batch: Iterator[bytes]) -> None:
+        """Only the newest reading of the legs counts. Others may publish other joints here."""
         names = self._walker.legs.joint_names
-        if all(name in positions for name in names):
-            q = np.array([positions[name] for name in names]).reshape(4, 3)
-            self._joints = seconds(message.header.stamp), q
-            self._step(slack=-PERIOD / 4)
+        for data in reversed(list(batch)):
+            message = deserialize_message(data, JointState)
+            positions = dict(zip(message.name, message.position, strict=False))
+            if len(message.position) == len(message.name) and positions.keys() >= set(names):
+                q = np.array([positions[name] for name in names]).reshape(4, 3)
+                self._joints = seconds(message.header.stamp), q
+                self._step(slack=-PERIOD / 4)
+                return
 
     def _drive(self, message: Twist | TwistStamped) -> None:
         twist = message.twist if isinstance(message, TwistStamped) else message
@@ -143,11 +146,12 @@ class WalkNode:
         node.create_service(Trigger, name, answer, callback_group=ReentrantCallbackGroup())
 
 
-def _guarded(topic: str, take: Callable[[Any], None], message: Any) -> None:
-    try:
-        take(message)
-    except LegkinError as error:
-        _log.warning("%s ignored: %s", topic, error)
+def _take_each(kind: type, topic: str, take: Callable[[Any], None], batch: Iterator[bytes]) -> None:
+    for data in batch:
+        try:
+            take(deserialize_message(data, kind))
+        except LegkinError as error:
+            _log.warning("%s ignored: %s", topic, error)
 
 
 def main() -> None:
