@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import rclpy
+from rcl_interfaces.srv import ListParameters
 from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -89,6 +90,21 @@ class Probe:
         client = self._made["service", name]
         self.until(client.service_is_ready, f"the service {name}")
         return client.call_async(kind.Request(**request))
+
+    def find(self, node: str) -> None:
+        """Wait until a node that was killed and started again can be called.
+
+        DDS believes in the dead one for 20 s, so its services seem ready all along, while what is
+        sent before the new one has been discovered is lost.
+        """
+        asked: list[Future] = []
+
+        def answered() -> bool:
+            asked.append(self.ask(ListParameters, f"{node}/list_parameters"))
+            self.spin(0.2)
+            return any(future.done() for future in asked)
+
+        self.until(answered, f"the {node} node to answer")
 
     def send_goal(
         self, kind: Any, name: str, feedback: Callable[[Any], None] | None = None, **goal: Any

@@ -230,8 +230,7 @@ def test_the_arm_comes_to_rest_if_the_node_is_killed_and_draws_again_after(plott
 
     plotter.system.processes.start("draw")
     plotter.system.wait_for_log("draw]: ready", 2)
-    plotter.markers.clear()  # DDS still believes in the dead node, so wait to hear the new one
-    plotter.probe.until(lambda: plotter.markers)
+    plotter.probe.find("draw")
     plotter.forget()
     plotter.begin(shape="square")
     process = plotter.system.processes.running.pop("draw")

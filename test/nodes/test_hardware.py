@@ -153,6 +153,7 @@ def test_the_process_starts_before_its_servos_and_stops_them_however_it_ends(tmp
         for started, number in enumerate((signal.SIGINT, signal.SIGTERM), start=2):
             processes.start("hardware")
             system.wait_for_log("]: ready\n", started)
+            probe.find("hardware")
             joints.clear()
             probe.until(lambda: len(joints) > 20)
             assert not any(shaft.drive.kp for shaft in emulator.shafts.values())

@@ -190,7 +190,7 @@ def test_a_simulator_that_is_started_again_is_not_sent_the_rest_of_a_stride(rig)
     rig.system.processes.kill("sim")
     rig.system.processes.start("sim")
     rig.probe.until(lambda: seconds(rig.states[-1].header.stamp) == 0, "the new simulator")
-    rig.probe.spin(1.0)  # a request sent before its services are found would go to the dead one
+    rig.probe.find("sim")
     rig.find()
     assert rig.states[-1].positions == pytest.approx(load("a1").home_q)
     rig.run(1.0, Twist(0.5))

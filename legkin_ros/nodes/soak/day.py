@@ -29,6 +29,7 @@ JOBS: dict[str, tuple[str, Callable[[Probe], Job]]] = {
 _TICK = 0.005  # s
 _TICKS_PER_GARBAGE = 10
 _FLAT = 4.0  # MiB that a node may grow by in the second half
+_DISCOVERY = 3.5  # s for the other nodes to find one that restarts; DDS announces every 3 s
 _STILL = 0.01  # rad or m that a joint may move by while a node restarts
 
 
@@ -45,7 +46,7 @@ def soak(
     """The nodes' output goes into `log`.
 
     Raises:
-        JobError: if a node dies, or a wait for one is in vain.
+        JobError: if, before the restarts, a node dies or a wait for one is in vain.
     """
     name, make_job = JOBS[job]
     options = SimOptions(robot=name, engine=engine, state_publisher=False)
@@ -57,7 +58,12 @@ def soak(
         probe.check = processes.check
         day = _Day(probe, processes, options.load(), make_job, log)
         verdicts = day.endure(60 * minutes, progress)
-        verdicts += [day.restart(node) for node in list(processes.running)]
+        for node in list(processes.running):
+            try:
+                verdicts.append(day.restart(node))
+            except JobError as error:
+                verdicts.append(Verdict(f"{node} killed", str(error), False))
+                break
     errors = log.read_text(encoding="utf-8").count("Traceback")
     return [*verdicts, Verdict("exceptions in the nodes", str(errors), not errors)]
 
@@ -127,7 +133,8 @@ class _Day:
         self._processes.start(node)
         self._starts += 1
         self._await_ready()
-        probe.spin(2.0)
+        probe.find(node)
+        probe.spin(_DISCOVERY)
         # A simulated robot settles on its legs by a little.
         moved = np.abs(watch.position - expected).max() / (5 if node == "sim" else 1)
 
