@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import signal
 import sys
 import time
@@ -19,6 +20,7 @@ from rclpy.timer import Timer
 
 from legkin_ros.derive.load import load
 from legkin_ros.errors import LegkinError
+from legkin_ros.model.resources import SHARE
 from legkin_ros.model.robot import Robot
 
 Value = TypeVar("Value", bool, int, float, str)
@@ -36,6 +38,8 @@ class App(Protocol):
 
 def run(name: str, build: Callable[[Node], App]) -> None:
     """Build a node and serve it until a signal comes. Bad parameters or files are exit status 2."""
+    if "FASTDDS_BUILTIN_TRANSPORTS" not in os.environ:
+        os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(SHARE / "config/fastdds.xml"))
     # rclpy's own handlers would shut the context down before `close` could use it.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node = Node(name)
