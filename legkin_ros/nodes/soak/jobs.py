@@ -57,8 +57,8 @@ class Walks:
                 self.failures.append(f"a walk got only {self._far:.2f} m away")
             else:
                 self.done += 1
-        # A walk does not start while the legs follow targets.
-        return 1.0 < since < self._WALK + self._REST - 0.5
+        # A walk does not start while the legs follow targets, so they wait until it is under way.
+        return self._far > 0.05 and since < self._WALK + self._REST - 0.5
 
 
 class Drawings:
