@@ -45,6 +45,7 @@ def test_its_commands_and_programs_run(page, tmp_path, monkeypatch):
             # With --help it is only parsed, which still finds an option that has gone.
             outcome = legkin(*words, *["--help"] * bool(NOT_RUN.search(step["command"])))
             assert outcome.code == 0, f"legkin {step['command']}\n{outcome.err}"
+            assert not outcome.err, f"legkin {step['command']} warns"
 
 
 def anchors(page):

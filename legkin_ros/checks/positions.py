@@ -63,7 +63,7 @@ def against_mujoco(robot: Robot) -> Trial:
     poses["reaching"] = sample_poses(robot, 1)[0]
     bare = {name: replace(link, collisions=()) for name, link in robot.links.items()}
     measurements = []
-    with Simulator(replace(robot, links=bare)) as simulator:
+    with Simulator(replace(robot, floating=False, links=bare)) as simulator:
         for name, q in poses.items():
             simulator.reset(q)
             measurements += [

@@ -27,10 +27,10 @@ def quaternion(pose: Array) -> Array:
     return np.roll(Rotation.from_matrix(np.array(pose[:3, :3])).as_quat(), 1)
 
 
-def build_spec(robot: Robot, *, visuals: bool = False, floor: bool = True) -> mujoco.MjSpec:
+def build_spec(robot: Robot, *, visuals: bool = False) -> mujoco.MjSpec:
     """Every link as a body of its name, at `robot.base_pose`, with no actuators.
 
-    A floating robot gets a free joint and, with `floor`, the plane z = 0.
+    A floating robot gets a free joint and a floor, the plane z = 0.
     """
     with engine_urdf(robot, visuals=visuals) as path:
         # The importer reads these while it parses, so setting them on the spec is too late.
@@ -63,8 +63,7 @@ def build_spec(robot: Robot, *, visuals: bool = False, floor: bool = True) -> mu
         root.pos, root.quat = robot.base_pose[:3, 3], quaternion(robot.base_pose)
     if robot.floating:
         root.add_freejoint()
-        if floor:
-            _add_floor(spec)
+        _add_floor(spec)
     return spec
 
 
