@@ -40,10 +40,10 @@ demo: setup
 	$(IN_ENV) python tools/demo.py out
 
 lint: setup
-	$(IN_ENV) ruff check . && ruff format --check . && mypy && lint-imports
+	$(IN_ENV) ruff check . && ruff format --check . && python -m mypy && lint-imports
 
 test: lint
-	$(IN_ENV) pytest -n auto --maxprocesses 4 --dist loadfile
+	$(IN_ENV) python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
 .venv-peers/.installed: requirements/peers.txt
 	@echo "Installing the IK solvers to compare with into .venv-peers"

@@ -97,8 +97,8 @@ def _just_out_of_reach(chain: Chain, q: Array, hip: Array) -> list[Array]:
         return sign * float(np.linalg.norm(chain.fk(angles)[:3, 3] - hip))
 
     reaches = np.linalg.norm(chain.fk(q)[:, :3, 3] - hip, axis=1)
-    bounds = list(zip(q.min(axis=0) - 0.01, q.max(axis=0) + 0.01, strict=True))
-    bounds = np.clip(bounds, chain.lower[:, None], chain.upper[:, None])
+    spans = np.column_stack([q.min(axis=0) - 0.01, q.max(axis=0) + 0.01])
+    bounds = np.clip(spans, chain.lower[:, None], chain.upper[:, None])
     targets = []
     for sign in 1.0, -1.0:
         extreme = minimize(distance, q[np.argmin(sign * reaches)], (sign,), bounds=bounds).x

@@ -152,7 +152,7 @@ def _shift(robot: Robot, poses: Poses, feet_x: Array, shifted: float) -> float:
     """How far forward the feet must go for the weight to fall near the middle of them."""
     if robot.mass <= 0:
         return shifted
-    span = np.ptp(feet_x)
+    span = float(np.ptp(feet_x))
     slack = min(span / 6, OFF_CENTRE)
     offset = center_of_mass(robot, poses)[0] - feet_x.mean()
     return float(np.clip(offset - np.clip(offset, -slack, slack), -span / 3, span / 3))

@@ -40,7 +40,7 @@ class SimulatedImu:
             else:
                 self._rate = _rotation_vector(self._rotation.T @ rotation) / dt
             self._time, self._velocity, self._rotation = time, body.linear_velocity, rotation
-        gyro = self._rate + self._gyro_bias
+        gyro: Array = self._rate + self._gyro_bias
         accel = np.add(self._acceleration, (0, 0, GRAVITY)) @ rotation + self._accel_bias
         noise = self._random.standard_normal(6)
         return Imu(time, gyro + GYRO_NOISE * noise[:3], accel + ACCEL_NOISE * noise[3:])

@@ -23,7 +23,7 @@ def share(feet: Array, loads: Array, force: Array, torque: Array, length: float)
     effects[:, 3:] = (feet / length @ _CROSS).reshape(4, 3, 3)
     weighted = effects * loads[:, None, None]
     normal = (weighted @ effects.transpose(0, 2, 1)).sum(axis=0) + _GIVE
-    forces = np.linalg.solve(normal, np.concatenate([force, torque / length])) @ weighted
+    forces = np.matmul(np.linalg.solve(normal, np.concatenate([force, torque / length])), weighted)
     forces[:, 2] = np.maximum(forces[:, 2], 0.0)
     grip = _FRICTION * forces[:, 2]
     forces[:, :2] *= (grip / np.maximum(np.hypot(forces[:, 0], forces[:, 1]), grip + 1e-9))[:, None]

@@ -22,7 +22,7 @@ def turn(vector: Array) -> Array:
     if angle < 1e-12:
         return _IDENTITY
     k = skew(vector / angle)
-    return _IDENTITY + math.sin(angle) * k + (1 - math.cos(angle)) * (k @ k)
+    return _IDENTITY + math.sin(angle) * k + (1 - math.cos(angle)) * k.dot(k)
 
 
 def heading(rotation: Array) -> float:

@@ -25,7 +25,7 @@ _ROUNDER = 1.5 * 2.0**52  # a sum with this is a whole number, which its last bi
 @inline
 def _nearest_entry(steps: float) -> tuple[float, complex]:
     shifted = np.float64(steps + _ROUNDER)
-    return shifted - _ROUNDER, _TABLE[shifted.view(np.int64) & (_ENTRIES - 1)]
+    return float(shifted) - _ROUNDER, _TABLE[shifted.view(np.int64) & (_ENTRIES - 1)]
 
 
 @inline
