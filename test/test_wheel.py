@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
@@ -15,7 +14,7 @@ ROOT = Path(__file__).parents[1]
 # The dependencies are borrowed from this environment, with its ROS put out of reach.
 SITECUSTOMIZE = """
 import sys
-sys.path.append({packages!r})
+sys.path += {folders!r}
 for name in ("rclpy", "ament_index_python", "std_msgs", "sensor_msgs", "geometry_msgs"):
     sys.modules[name] = None
 """
@@ -38,8 +37,13 @@ def run(tmp_path_factory):
     pip = [sys.executable, "-m", "pip", "--python", venv / "bin" / "python"]
     subprocess.run([*pip, *install], check=True, capture_output=True, env=env)
     (packages,) = venv.glob("lib/*/site-packages")
-    borrowed = SITECUSTOMIZE.format(packages=sysconfig.get_path("purelib"))
-    (packages / "sitecustomize.py").write_text(borrowed)
+    # Under a sourced ROS, some of them are the system's.
+    folders = [
+        name
+        for name in sys.path
+        if name.endswith("-packages") and not Path(name, "legkin_ros").exists()
+    ]
+    (packages / "sitecustomize.py").write_text(SITECUSTOMIZE.format(folders=folders))
 
     def run(*command):
         return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)

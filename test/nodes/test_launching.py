@@ -1,3 +1,4 @@
+import logging
 import runpy
 from pathlib import Path
 
@@ -7,6 +8,9 @@ pytest.importorskip("launch_ros", reason="launch_ros comes only with a ROS insta
 
 from launch import LaunchContext
 from launch_ros.utilities import evaluate_parameters
+
+# Importing launch keeps every later logger from propagating, so other tests would miss warnings.
+logging.setLoggerClass(logging.Logger)
 
 LAUNCH = Path(__file__).parents[2] / "launch"
 
