@@ -12,6 +12,7 @@ from legkin_ros.kinematics.chain import Chain
 from legkin_ros.model.files import Row, read_table
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
+from legkin_ros.sim.engine_urdf import skeleton
 from legkin_ros.sim.simulator import Simulator
 
 WITHIN_MM = 1.0
@@ -61,9 +62,8 @@ def against_mujoco(robot: Robot) -> Trial:
     """With no measurements, the engine stands in: that tests the import, but not the drawing."""
     poses = {"zero": np.zeros(len(robot.actuated)), "home": robot.home_q}
     poses["reaching"] = sample_poses(robot, 1)[0]
-    bare = {name: replace(link, collisions=()) for name, link in robot.links.items()}
     measurements = []
-    with Simulator(replace(robot, floating=False, links=bare)) as simulator:
+    with Simulator(skeleton(robot)) as simulator:
         for name, q in poses.items():
             simulator.reset(q)
             measurements += [

@@ -1,13 +1,12 @@
 """MuJoCo's inverse dynamics, for the follower's feed-forward."""
 
-from dataclasses import replace
-
 import mujoco
 import numpy as np
 
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
 from legkin_ros.sim.engine import mimic_map
+from legkin_ros.sim.engine_urdf import skeleton
 from legkin_ros.sim.mujoco_model import build_spec, compile_spec
 
 
@@ -18,8 +17,7 @@ class InverseDynamics:
     """
 
     def __init__(self, robot: Robot) -> None:
-        bare = {name: replace(link, collisions=()) for name, link in robot.links.items()}
-        spec = build_spec(replace(robot, floating=False, links=bare))
+        spec = build_spec(skeleton(robot))
         spec.compiler.fusestatic = True  # fewer bodies, the same dynamics
         self._model = compile_spec(spec, robot)
         self._data = data = mujoco.MjData(self._model)

@@ -53,6 +53,12 @@ def engine_urdf(robot: Robot, *, visuals: bool = False) -> Iterator[Path]:
         yield path
 
 
+def skeleton(robot: Robot) -> Robot:
+    """The robot on a fixed base with no collision shapes: it touches nothing, and needs no mesh."""
+    bare = {name: replace(link, collisions=()) for name, link in robot.links.items()}
+    return replace(robot, floating=False, links=bare)
+
+
 @lru_cache(maxsize=4096)
 def _warn(_source: Path | None, link: str, message: str) -> None:
     """Once for each file: a program builds several models of one robot."""
