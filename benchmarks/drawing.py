@@ -10,7 +10,7 @@ import numpy as np
 import legkin_ros as lk
 from benchmarks.report import Row, report
 from legkin_ros.cli.draw import run_plan
-from legkin_ros.motion.drawing.request import Request, plan_drawing
+from legkin_ros.drawing.request import Request, plan_drawing
 
 TEXT = "The quick brown fox"
 

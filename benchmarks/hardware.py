@@ -27,11 +27,11 @@ from legkin_ros.hardware.plant import HardwarePlant
 from legkin_ros.model.robot import Robot
 from legkin_ros.motion.trajectory import Trajectory
 from legkin_ros.msg import ControllerState
+from legkin_ros.nodes.bringup.processes import started
+from legkin_ros.nodes.bringup.wiring import Process
+from legkin_ros.nodes.bringup.wiring_hardware import HardwareOptions, hardware_processes
 from legkin_ros.nodes.conversions import seconds, trajectory_message
 from legkin_ros.nodes.probe import private_probe
-from legkin_ros.nodes.processes import started
-from legkin_ros.nodes.wiring import Process
-from legkin_ros.nodes.wiring_hardware import HardwareOptions, hardware_processes
 from legkin_ros.sim.dynamics import InverseDynamics
 
 SECONDS = 10.0

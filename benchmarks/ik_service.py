@@ -13,9 +13,9 @@ from std_srvs.srv import Empty
 import legkin_ros as lk
 from benchmarks.report import Row, report
 from legkin_ros.msg import Target
+from legkin_ros.nodes.bringup.processes import started
+from legkin_ros.nodes.bringup.wiring import SimOptions, sim_processes
 from legkin_ros.nodes.probe import private_probe
-from legkin_ros.nodes.processes import started
-from legkin_ros.nodes.wiring import SimOptions, sim_processes
 from legkin_ros.srv import Move, SolveIk
 
 CALLS = 2000

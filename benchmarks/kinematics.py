@@ -24,7 +24,7 @@ from benchmarks.kinematics_peers import Case, Solver
 from benchmarks.report import Row, report
 from legkin_ros.kinematics.parallel import cores
 from legkin_ros.model.parts import Link
-from legkin_ros.model.write_urdf import to_urdf
+from legkin_ros.model.urdf.write import to_urdf
 
 TARGETS, LAP, ROUNDS = 1000, 20, 7
 METRES, RADIANS = 1e-5, 1e-4

@@ -12,10 +12,10 @@ import legkin_ros as lk
 from benchmarks.report import Row, report
 from legkin_ros.control.controller import Controller
 from legkin_ros.motion.trajectory import Trajectory
+from legkin_ros.nodes.bringup.processes import started
+from legkin_ros.nodes.bringup.wiring import SimOptions, sim_processes
 from legkin_ros.nodes.conversions import seconds, trajectory_message
 from legkin_ros.nodes.probe import private_probe
-from legkin_ros.nodes.processes import started
-from legkin_ros.nodes.wiring import SimOptions, sim_processes
 from legkin_ros.sim.simulator import ENGINES, Simulator
 
 STEPS, ROUNDS = 100, 100

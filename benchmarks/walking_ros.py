@@ -15,11 +15,11 @@ from benchmarks.report import Row, report
 from benchmarks.walking import SECONDS, judge, load
 from legkin_ros.errors import JobError
 from legkin_ros.motion.legs import Legs
+from legkin_ros.nodes.bringup.processes import started
+from legkin_ros.nodes.bringup.wiring import Options, SimOptions, sim_processes
+from legkin_ros.nodes.bringup.wiring_hardware import HardwareOptions, hardware_processes
 from legkin_ros.nodes.conversions import seconds, xyz
 from legkin_ros.nodes.probe import Probe, private_probe
-from legkin_ros.nodes.processes import started
-from legkin_ros.nodes.wiring import Options, SimOptions, sim_processes
-from legkin_ros.nodes.wiring_hardware import HardwareOptions, hardware_processes
 from legkin_ros.sim.walk_run import Walk, align, settling_time
 from legkin_ros.walking.gait import Twist, gait_for
 

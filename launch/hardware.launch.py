@@ -2,8 +2,8 @@
 
 from launch import LaunchDescription
 
-from legkin_ros.nodes.launching import launch_description
-from legkin_ros.nodes.wiring_hardware import HardwareOptions, hardware_processes
+from legkin_ros.nodes.bringup.launching import launch_description
+from legkin_ros.nodes.bringup.wiring_hardware import HardwareOptions, hardware_processes
 
 
 def generate_launch_description() -> LaunchDescription:

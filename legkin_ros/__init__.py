@@ -4,10 +4,12 @@ from importlib import import_module
 from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
+from legkin_ros import moved
 from legkin_ros.errors import LegkinError
 
 # The generated msg, srv and action subpackages live in colcon's install tree.
 __path__ = extend_path(__path__, __name__)
+moved.install()
 
 if TYPE_CHECKING:
     from legkin_ros.derive.load import from_dh, load

@@ -16,10 +16,10 @@ from legkin_ros.action import Draw
 from legkin_ros.errors import JobError
 from legkin_ros.model.transforms import Array
 from legkin_ros.msg import Target
+from legkin_ros.nodes.bringup.processes import started
+from legkin_ros.nodes.bringup.wiring import SimOptions, sim_processes
 from legkin_ros.nodes.conversions import seconds
 from legkin_ros.nodes.probe import Probe, private_probe
-from legkin_ros.nodes.processes import started
-from legkin_ros.nodes.wiring import SimOptions, sim_processes
 from legkin_ros.plots.style import new_figure, save
 from legkin_ros.srv import Move
 

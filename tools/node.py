@@ -12,4 +12,4 @@ for number in (signal.SIGINT, signal.SIGTERM):
 # The matrices are tiny, and a pool of threads would only spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-import_module(f"legkin_ros.nodes.{os.path.basename(sys.argv[0])}").main()
+import_module(f"legkin_ros.nodes.{os.path.basename(sys.argv[0])}.node").main()

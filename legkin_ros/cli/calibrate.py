@@ -38,9 +38,9 @@ def joints(
     import numpy as np
 
     from legkin_ros.derive.load import load
-    from legkin_ros.hardware.find_zeros import find_zeros
+    from legkin_ros.hardware.calibration.find_zeros import find_zeros
     from legkin_ros.hardware.layout import hardware_of
-    from legkin_ros.model.calibration import calibration_path, update_calibration
+    from legkin_ros.model.profile.calibration import calibration_path, update_calibration
 
     model = load(robot)
     pose = None if q is None else np.array(numbers(q, "--q", len(model.joint_names)))

@@ -44,9 +44,9 @@ def lag(
     """
     from legkin_ros.cli.rig import open_rig
     from legkin_ros.derive.load import load
-    from legkin_ros.hardware.fit_lag import fit_lags, read_recording, run_sweep
+    from legkin_ros.hardware.calibration.fit_lag import fit_lags, read_recording, run_sweep
     from legkin_ros.hardware.layout import cycle_period, with_protocol
-    from legkin_ros.model.calibration import calibration_path, update_calibration
+    from legkin_ros.model.profile.calibration import calibration_path, update_calibration
 
     if recording and port:
         raise LegkinError("--recording fits a sweep that --port made earlier; give one of them")
@@ -99,11 +99,16 @@ def geometry(
     Example: legkin calibrate geometry my_plotter.yaml marks.csv
     """
     from legkin_ros.derive.load import load
-    from legkin_ros.hardware.fit_geometry import fit_geometry, mark_strokes, read_marks, write_marks
+    from legkin_ros.drawing.arm import PenArm
+    from legkin_ros.drawing.plan import plan_strokes
+    from legkin_ros.hardware.calibration.fit_geometry import (
+        fit_geometry,
+        mark_strokes,
+        read_marks,
+        write_marks,
+    )
     from legkin_ros.hardware.layout import with_protocol
-    from legkin_ros.model.calibration import update_calibration
-    from legkin_ros.motion.drawing.arm import PenArm
-    from legkin_ros.motion.drawing.plan import plan_strokes
+    from legkin_ros.model.profile.calibration import update_calibration
 
     if port and not draw:
         raise LegkinError("fitting moves nothing; add --draw to make the marks, or drop --port")

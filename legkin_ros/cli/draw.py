@@ -24,8 +24,8 @@ from legkin_ros.cli.servo_options import ProtocolOption
 from legkin_ros.errors import JobError, LegkinError
 
 if TYPE_CHECKING:
-    from legkin_ros.motion.drawing.ink import Ink
-    from legkin_ros.motion.drawing.plan import Plan
+    from legkin_ros.drawing.ink import Ink
+    from legkin_ros.drawing.plan import Plan
 
 _log = logging.getLogger(__name__)
 
@@ -77,10 +77,10 @@ def draw(
     Example: legkin draw plotter --text "Hello" --plot hello.png
     """
     from legkin_ros.derive.load import load
+    from legkin_ros.drawing.arm import OutOfReachError
+    from legkin_ros.drawing.request import Request, plan_drawing
+    from legkin_ros.drawing.shapes import SHAPES
     from legkin_ros.hardware.layout import with_protocol
-    from legkin_ros.motion.drawing.arm import OutOfReachError
-    from legkin_ros.motion.drawing.request import Request, plan_drawing
-    from legkin_ros.motion.drawing.shapes import SHAPES
 
     if compare and (plain or dry_run):
         raise LegkinError("--compare makes a plain run itself; drop --plain and --dry-run")

@@ -33,7 +33,7 @@ def export(
     Example: legkin export quadruped --mjcf quadruped.xml --actuators torque
     """
     from legkin_ros.derive.load import load
-    from legkin_ros.model.write_urdf import to_urdf
+    from legkin_ros.model.urdf.write import to_urdf
     from legkin_ros.sim.export import save_export, to_mjcf
 
     path = mjcf or urdf

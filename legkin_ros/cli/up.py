@@ -24,8 +24,8 @@ def up(
     Example: legkin up a1 --base fixed rviz:=true
     """
     require_ros("up")
-    from legkin_ros.nodes.processes import started
-    from legkin_ros.nodes.wiring import SimOptions, sim_processes
+    from legkin_ros.nodes.bringup.processes import started
+    from legkin_ros.nodes.bringup.wiring import SimOptions, sim_processes
 
     given = {"robot": robot, "engine": engine.value, "base": base.value if base else ""}
     for text in arguments or ():
@@ -34,7 +34,7 @@ def up(
             raise LegkinError(f"write a launch argument as NAME:=VALUE, not {text!r}")
         given[name] = value
     if hardware:
-        from legkin_ros.nodes.wiring_hardware import HardwareOptions, hardware_processes
+        from legkin_ros.nodes.bringup.wiring_hardware import HardwareOptions, hardware_processes
 
         nodes = started(HardwareOptions.parse(given), hardware_processes)
     else:

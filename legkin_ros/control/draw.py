@@ -7,10 +7,10 @@ import numpy as np
 
 from legkin_ros.control.controller import Controller
 from legkin_ros.control.plant import State
+from legkin_ros.drawing.ink import Ink, InkRecorder
+from legkin_ros.drawing.plan import Piece, Plan
 from legkin_ros.errors import JobError
 from legkin_ros.model.transforms import Array
-from legkin_ros.motion.drawing.ink import Ink, InkRecorder
-from legkin_ros.motion.drawing.plan import Piece, Plan
 from legkin_ros.motion.trajectory import Trajectory
 
 START_DELAY = 0.5  # s from sending the first piece to its start

@@ -4,9 +4,9 @@ import numpy as np
 
 from legkin_ros.derive.mechanics import inertia_and_weight, sample_poses
 from legkin_ros.derive.stance import leg_length
-from legkin_ros.model.calibration_file import JointCalibration
 from legkin_ros.model.parts import Leg, Servo
-from legkin_ros.model.profile import ServoSettings
+from legkin_ros.model.profile.calibration_file import JointCalibration
+from legkin_ros.model.profile.profile import ServoSettings
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import GRAVITY, Array
 

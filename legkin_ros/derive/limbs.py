@@ -10,7 +10,7 @@ from legkin_ros.derive.shapes import outline
 from legkin_ros.errors import UnknownNameError
 from legkin_ros.model.parts import Joint, Leg, Link
 from legkin_ros.model.problems import Problem
-from legkin_ros.model.profile import Tip
+from legkin_ros.model.profile.profile import Tip
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array, frozen, inverse, transform
 

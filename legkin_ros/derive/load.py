@@ -15,16 +15,16 @@ from legkin_ros.derive.limbs import with_tips
 from legkin_ros.derive.rest_pose import rest_pose
 from legkin_ros.derive.stance import with_stance
 from legkin_ros.errors import LegkinError, UnknownNameError
-from legkin_ros.model.calibration import calibrated, locate_calibration, read_calibration
 from legkin_ros.model.dh import dh_robot
 from legkin_ros.model.files import read_yaml
-from legkin_ros.model.packages import find_file
 from legkin_ros.model.problems import FileError, Problem
-from legkin_ros.model.profile import Profile
-from legkin_ros.model.read_urdf import read_urdf
+from legkin_ros.model.profile.calibration import calibrated, locate_calibration, read_calibration
+from legkin_ros.model.profile.profile import Profile
 from legkin_ros.model.resources import bundled_robots, is_profile
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.tree import without_root
+from legkin_ros.model.urdf.packages import find_file
+from legkin_ros.model.urdf.read import read_urdf
 from legkin_ros.model.yaml_sections import describe
 
 _log = logging.getLogger(__name__)

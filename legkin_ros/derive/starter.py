@@ -14,9 +14,9 @@ from legkin_ros.derive.heading import DIRECTIONS
 from legkin_ros.derive.stance import standing_height
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.files import MAX_YAML_BYTES, read_bytes, write_atomically
-from legkin_ros.model.packages import find_file
 from legkin_ros.model.resources import is_profile
 from legkin_ros.model.robot import Robot
+from legkin_ros.model.urdf.packages import find_file
 
 _log = logging.getLogger(__name__)
 

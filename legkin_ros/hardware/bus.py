@@ -13,7 +13,7 @@ from legkin_ros.hardware.exchange import Link
 from legkin_ros.hardware.layout import BusLayout
 from legkin_ros.hardware.port import Port, PortError, Wait
 from legkin_ros.hardware.protocols.text import BOOT_TIME
-from legkin_ros.model.profile_hardware import Hardware, StopMode
+from legkin_ros.model.profile.hardware import Hardware, StopMode
 
 _RETRY = 0.5  # s between attempts to open a port that is there
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from legkin_ros.errors import LegkinError, UnknownNameError
-from legkin_ros.model.calibration import Calibration
 from legkin_ros.model.parts import Joint, Servo
-from legkin_ros.model.profile_hardware import (
+from legkin_ros.model.profile.calibration import Calibration
+from legkin_ros.model.profile.hardware import (
     FAMILIES,
     BusSettings,
     Family,

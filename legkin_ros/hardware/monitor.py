@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from legkin_ros.hardware.bus import Bus
 from legkin_ros.hardware.drivers.driver import Reading
 from legkin_ros.hardware.layout import Channel
-from legkin_ros.model.profile_hardware import Hardware
+from legkin_ros.model.profile.hardware import Hardware
 
 SILENT_AFTER = 3  # cycles in a row, each with a second try
 _FOLLOWING_TIME = 0.2  # s for which a following error may last

@@ -21,7 +21,7 @@ from legkin_ros.hardware.monitor import SILENT_AFTER, Monitor
 from legkin_ros.hardware.port import PortError, Wait, wait_readable
 from legkin_ros.hardware.rest import RestDoubt
 from legkin_ros.hardware.timing import Timing
-from legkin_ros.model.profile_hardware import StopMode
+from legkin_ros.model.profile.hardware import StopMode
 from legkin_ros.model.robot import Robot
 
 OVERTRAVEL = 0.15  # rad past a limit that a limp joint may lie; more means a wrong sign or zero

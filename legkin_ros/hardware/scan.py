@@ -11,7 +11,7 @@ from legkin_ros.hardware.port import Port, PortError, Wait, wait_readable
 from legkin_ros.hardware.protocols import dynamixel, feetech, unitree_go
 from legkin_ros.hardware.protocols.framing import Decoder
 from legkin_ros.hardware.protocols.registers import Status
-from legkin_ros.model.profile_hardware import FAMILIES, ProtocolName
+from legkin_ros.model.profile.hardware import FAMILIES, ProtocolName
 
 _TURNAROUND = 0.0015  # s; a servo starts its reply well within this
 _BATCH = 32  # IDs asked one after another before waiting out the adapter's own delay

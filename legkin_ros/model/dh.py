@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from legkin_ros.model.parts import Cylinder, Inertial, Joint, Link, Shape
-from legkin_ros.model.profile_dh import DhRow, DhTable
+from legkin_ros.model.profile.dh import DhRow, DhTable
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import GRAVITY, Array, frozen, transform
 

@@ -9,9 +9,9 @@ from types import MappingProxyType
 import numpy as np
 
 from legkin_ros.errors import LegkinError, UnknownNameError
-from legkin_ros.model.calibration_file import Calibration
 from legkin_ros.model.parts import Joint, Leg, Link, Servo
-from legkin_ros.model.profile import Profile
+from legkin_ros.model.profile.calibration_file import Calibration
+from legkin_ros.model.profile.profile import Profile
 from legkin_ros.model.transforms import Array, frozen
 
 # Motion has to be timed even where the file gives no speed limit.

@@ -9,9 +9,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
 
+from legkin_ros.drawing.ink import Ink
+from legkin_ros.drawing.plan import Plan
 from legkin_ros.model.transforms import Array
-from legkin_ros.motion.drawing.ink import Ink
-from legkin_ros.motion.drawing.plan import Plan
 from legkin_ros.plots.style import new_figure, save
 
 _GOAL, _INK, _TRAVEL, _ERROR = "#c5cbd3", "#12358f", "#e08a1e", "#c62828"

@@ -14,7 +14,7 @@ from legkin_ros.errors import LegkinError
 from legkin_ros.model.parts import Box, Cylinder, Inertial, Joint, Link, Mesh, Shape, Sphere
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import frozen
-from legkin_ros.model.write_urdf import to_urdf
+from legkin_ros.model.urdf.write import to_urdf
 from legkin_ros.sim.inertia import impossibility, simulable
 from legkin_ros.sim.meshes import MIN_THICKNESS, collision_stl, visual_stls
 

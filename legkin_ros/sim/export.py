@@ -11,9 +11,9 @@ from legkin_ros.derive.shapes import outline
 from legkin_ros.derive.stance import leg_length
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.files import write_atomically
-from legkin_ros.model.packages import find_file
 from legkin_ros.model.parts import Joint
 from legkin_ros.model.robot import Robot
+from legkin_ros.model.urdf.packages import find_file
 from legkin_ros.sim.meshes import stl_faces
 from legkin_ros.sim.mujoco_model import build_spec, compile_spec, quaternion
 

@@ -2,7 +2,7 @@ import pytest
 
 import legkin_ros as lk
 from legkin_ros.checks.joints import joint_table
-from legkin_ros.model.calibration import update_calibration
+from legkin_ros.model.profile.calibration import update_calibration
 from legkin_ros.model.resources import bundled_robots
 from support.faults import Model, found, sound
 from support.models import edited, write

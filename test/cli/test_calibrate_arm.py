@@ -7,9 +7,9 @@ import pytest
 import legkin_ros as lk
 from legkin_ros.control.draw import run_drawing
 from legkin_ros.control.trace import write_trace
+from legkin_ros.drawing.request import Request, plan_drawing
+from legkin_ros.hardware.calibration.fit_lag import run_sweep
 from legkin_ros.hardware.emulator.lockstep import rehearse
-from legkin_ros.hardware.fit_lag import run_sweep
-from legkin_ros.motion.drawing.request import Request, plan_drawing
 from legkin_ros.sim.simulator import Simulator
 from support.cli import legkin
 from support.drawing import SQUARE, bundled, distances, own_profile, pen_xy, simulate

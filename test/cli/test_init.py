@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 import legkin_ros as lk
-from legkin_ros.model.calibration import update_calibration
+from legkin_ros.model.profile.calibration import update_calibration
 from legkin_ros.model.resources import bundled_robots
 from support.cli import legkin
 from support.models import ARM, PYBULLET_DATA, arm_profile, edited, walker, write

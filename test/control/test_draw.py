@@ -3,8 +3,8 @@ import pytest
 
 from legkin_ros.control.controller import Controller
 from legkin_ros.control.draw import Drawing, Pace, run_drawing
+from legkin_ros.drawing.request import Request, plan_drawing
 from legkin_ros.errors import JobError
-from legkin_ros.motion.drawing.request import Request, plan_drawing
 from legkin_ros.sim.simulator import Simulator
 from support.drawing import SQUARE, bundled, distances, simulate
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import legkin_ros as lk
-from legkin_ros.model.write_urdf import to_urdf
+from legkin_ros.model.urdf.write import to_urdf
 from legkin_ros.sim.simulator import Simulator
 from support.arms import UR5, dh_chain, dh_product
 from support.models import write

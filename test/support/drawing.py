@@ -8,8 +8,8 @@ import yaml
 import legkin_ros as lk
 from legkin_ros.control.controller import Controller
 from legkin_ros.control.draw import run_drawing
+from legkin_ros.drawing.request import Request, plan_drawing
 from legkin_ros.model.resources import bundled_robots
-from legkin_ros.motion.drawing.request import Request, plan_drawing
 from legkin_ros.sim.simulator import Simulator
 
 SQUARE = np.array([(0.24, 0.02), (0.40, 0.02), (0.40, 0.18), (0.24, 0.18), (0.24, 0.02)])

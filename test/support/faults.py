@@ -8,7 +8,7 @@ from lxml import etree
 import legkin_ros as lk
 from legkin_ros.checks.lint import lint
 from legkin_ros.derive.load import inspect
-from legkin_ros.model.write_urdf import to_urdf
+from legkin_ros.model.urdf.write import to_urdf
 from support.models import PYBULLET_DATA
 
 QUADRUPEDS = {

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
+from legkin_ros.nodes.bringup.processes import Processes, started
+from legkin_ros.nodes.bringup.wiring import SimOptions, sim_processes
 from legkin_ros.nodes.probe import Probe, private_probe
-from legkin_ros.nodes.processes import Processes, started
-from legkin_ros.nodes.wiring import SimOptions, sim_processes
 
 
 @dataclass

@@ -4,7 +4,7 @@ import pytest
 
 import legkin_ros as lk
 from benchmarks.walking import FIGURES, load
-from legkin_ros.model.profile_gait import GaitSettings
+from legkin_ros.model.profile.gait import GaitSettings
 from legkin_ros.motion.legs import Legs
 from legkin_ros.walking.gait import Twist, gait_for
 

@@ -9,7 +9,7 @@ from legkin_ros.hardware.exchange import Answer, Talk
 from legkin_ros.hardware.layout import Channel
 from legkin_ros.hardware.protocols.framing import Decoder
 from legkin_ros.model.parts import Servo
-from legkin_ros.model.profile_hardware import StopMode
+from legkin_ros.model.profile.hardware import StopMode
 
 
 @dataclass(slots=True, eq=False)

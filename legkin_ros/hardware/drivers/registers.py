@@ -12,7 +12,7 @@ from legkin_ros.hardware.exchange import Answer, Request, Talk
 from legkin_ros.hardware.layout import Channel
 from legkin_ros.hardware.protocols.framing import Decoder
 from legkin_ros.hardware.protocols.registers import CENTRE, TURN, Dialect, Register, Status
-from legkin_ros.model.profile_hardware import StopMode
+from legkin_ros.model.profile.hardware import StopMode
 
 _SCALE = TURN / math.tau
 _TRIES = 3  # of a write: a sync write draws no reply

@@ -9,7 +9,7 @@ from legkin_ros.hardware.drivers.driver import Reading
 from legkin_ros.hardware.exchange import Request, Talk
 from legkin_ros.hardware.layout import Channel
 from legkin_ros.hardware.protocols import text
-from legkin_ros.model.profile_hardware import StopMode
+from legkin_ros.model.profile.hardware import StopMode
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from legkin_ros.hardware.layout import Channel
 from legkin_ros.hardware.protocols import unitree_go as go
 from legkin_ros.hardware.protocols.framing import Decoder
 from legkin_ros.model.parts import Servo
-from legkin_ros.model.profile_hardware import StopMode
+from legkin_ros.model.profile.hardware import StopMode
 
 # Torque counts for one count of a gain and one count of error.
 _STIFFNESS = go.TORQUE_SCALE / go.GAIN_SCALE / go.POSITION_SCALE

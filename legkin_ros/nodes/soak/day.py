@@ -14,12 +14,12 @@ from std_srvs.srv import Trigger
 from legkin_ros.errors import JobError
 from legkin_ros.model.robot import Robot
 from legkin_ros.msg import Target, Targets
+from legkin_ros.nodes.bringup.processes import Processes, started
+from legkin_ros.nodes.bringup.wiring import SimOptions, sim_processes
 from legkin_ros.nodes.probe import Probe, private_probe
-from legkin_ros.nodes.processes import Processes, started
 from legkin_ros.nodes.soak.garbage import garbage
 from legkin_ros.nodes.soak.jobs import Drawings, Job, Walks
 from legkin_ros.nodes.soak.watch import Watch
-from legkin_ros.nodes.wiring import SimOptions, sim_processes
 from legkin_ros.srv import Move
 
 JOBS: dict[str, tuple[str, Callable[[Probe], Job]]] = {

@@ -1,0 +1,1 @@
+"""Measuring a robot: signs and zeros, geometry and lag."""

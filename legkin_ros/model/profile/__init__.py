@@ -1,0 +1,1 @@
+"""The profile and the calibration file, section by section."""

@@ -1,0 +1,99 @@
+"""Finding, applying and saving a robot's calibration file."""
+
+import logging
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+from pydantic import ValidationError
+
+from legkin_ros.errors import LegkinError, UnknownNameError
+from legkin_ros.model.files import MAX_YAML_BYTES, read_bytes, read_yaml, write_atomically
+from legkin_ros.model.parts import Joint
+from legkin_ros.model.profile.calibration_file import Calibration, JointCalibration
+from legkin_ros.model.resources import bundled_robots, is_profile, local_path
+from legkin_ros.model.robot import Robot
+from legkin_ros.model.transforms import frozen
+from legkin_ros.model.yaml_sections import describe
+
+_log = logging.getLogger(__name__)
+
+_HEADER = "# Measured on one machine by `legkin calibrate`. Metres, radians and seconds.\n"
+
+
+def locate_calibration(robot: Robot) -> Path | None:
+    """Where the file is or would be; None unless the robot has a profile of the user's own."""
+    source = robot.source
+    if source is None or not is_profile(source):
+        return None
+    if source.resolve() in [path.resolve() for path in bundled_robots().values()]:
+        return None
+    return local_path(robot.profile.calibration or f"{source.stem}.calibration.yaml", source.parent)
+
+
+def read_calibration(path: Path | None) -> Calibration:
+    return read_yaml(path, Calibration) if path and path.exists() else Calibration(version=1)
+
+
+def calibrated(robot: Robot, calibration: Calibration) -> Robot:
+    """The robot with the measured geometry in its joints' origins."""
+    joints = {
+        name: _moved(joint, calibration.joints[name]) if name in calibration.joints else joint
+        for name, joint in robot.joints.items()
+    }
+    return replace(robot, joints=joints, calibration=calibration)
+
+
+def _moved(joint: Joint, measured: JointCalibration) -> Joint:
+    origin = joint.origin.copy()
+    if measured.origin is not None:
+        origin[:3, 3] = measured.origin
+    # A fixed joint turns about its axis like any other, if the file gives it one.
+    free = replace(joint, origin=origin, type=joint.type if joint.moves else "revolute")
+    return replace(joint, origin=frozen(free.pose(measured.angle_offset or 0.0)))
+
+
+def calibration_path(robot: Robot) -> Path:
+    """Where a calibration would be saved. Ask before measuring: it raises if saving would fail."""
+    path = locate_calibration(robot)
+    if path is None:
+        raise LegkinError(
+            f"{robot.name}: a calibration is saved beside a profile of your own; "
+            "make one with `legkin init ROBOT my_robot.yaml`, and calibrate that"
+        )
+    folder = next(parent for parent in path.parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
+        raise LegkinError(
+            f"{path}: its folder cannot be written; name another place as `calibration:` "
+            "in the profile"
+        )
+    return path
+
+
+def update_calibration(robot: Robot, changes: Mapping[str, Mapping[str, Any]]) -> Path:
+    """Merge {joint: {field: value}} into the file, and keep the old file as NAME.bak."""
+    path = calibration_path(robot)
+    joints = read_calibration(path).model_dump()["joints"]
+    for name, fields in changes.items():
+        if name not in robot.joints:
+            raise UnknownNameError("joint", name, robot.name, robot.joints)
+        plain = {field: np.asarray(value).tolist() for field, value in fields.items()}
+        known = joints.get(name, {})
+        # An angle offset is the error of the zero that it was measured with.
+        if "zero" in plain and "angle_offset" not in plain and known.pop("angle_offset", None):
+            _log.warning("%s has a new zero; run `legkin calibrate geometry` again", name)
+        joints[name] = known | plain
+    try:
+        merged = Calibration(version=1, joints=joints)
+    except ValidationError as error:
+        raise LegkinError(f"{path}: not saved: {describe(error, Calibration)}") from None
+    if path.exists():
+        write_atomically(path.with_name(f"{path.name}.bak"), read_bytes(path, MAX_YAML_BYTES))
+    values = merged.model_dump(mode="json", exclude_none=True)
+    text = yaml.safe_dump(values, sort_keys=False, default_flow_style=None, allow_unicode=True)
+    write_atomically(path, _HEADER + text)
+    return path

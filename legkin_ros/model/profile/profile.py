@@ -1,0 +1,98 @@
+"""The profile: what a URDF cannot say about a robot."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from legkin_ros.model.profile.dh import DhTable
+from legkin_ros.model.profile.gait import GaitSettings
+from legkin_ros.model.profile.hardware import Hardware
+from legkin_ros.model.profile.paper import Paper
+from legkin_ros.model.section import BLANK, NonNegative, Positive, Section
+
+MAX_TIPS = 200
+
+Direction = Literal["+x", "-x", "+y", "-y", "+z", "-z"]
+
+
+class Tip(Section):
+    """A link; or a point on one, which becomes a link of its own."""
+
+    link: str
+    offset: tuple[float, float, float] | None = None  # m, in the link's frame
+    name: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"link": value} if isinstance(value, str | int) else value
+
+
+class ServoSettings(Section):
+    input: Literal["impedance", "position", "black_box"] | None = None
+    kp: Positive | None = None
+    kd: NonNegative | None = None
+    lag: NonNegative | None = None
+
+
+class Servos(ServoSettings):
+    """Settings for every joint, and then for single ones."""
+
+    leg_stiffness: Positive | None = None  # kp over (weight on one leg × the leg's length)
+    joints: dict[str, ServoSettings] = Field(default_factory=dict)
+
+
+class Profile(Section):
+    version: Literal[1]
+    name: str | None = None
+    urdf: str | None = None
+    xacro_args: dict[str, str] = Field(default_factory=dict)
+    dh: DhTable | None = None
+    base: Literal["fixed", "floating"] | None = None
+    up: Direction | None = None
+    forward: Direction | None = None
+    tips: tuple[Tip, ...] = Field(default=(), max_length=MAX_TIPS)
+    home: dict[str, float] = Field(default_factory=dict)
+    standing_height: Positive | None = None
+    stance: float | None = Field(default=None, gt=0, lt=1)
+    servos: Servos = Servos()
+    calibration: str | None = None
+    paper: Paper | None = None
+    gait: GaitSettings = GaitSettings()
+    hardware: Hardware | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_empty_sections(cls, values: Any) -> Any:
+        """A section whose lines are all commented out is as good as absent."""
+        if not isinstance(values, dict):
+            return values
+        sections = "xacro_args", "dh", "tips", "home", "servos", "paper", "gait", "hardware"
+        return {k: v for k, v in values.items() if k not in sections or v not in (BLANK, None)}
+
+    @field_validator("xacro_args", mode="before")
+    @classmethod
+    def _booleans_as_text(cls, arguments: Any) -> Any:
+        if not isinstance(arguments, Mapping):
+            return arguments
+        return {k: str(v).lower() if isinstance(v, bool) else v for k, v in arguments.items()}
+
+    @field_validator("xacro_args")
+    @classmethod
+    def _no_decimal_comma(cls, arguments: dict[str, str]) -> dict[str, str]:
+        """Xacro would evaluate 0,2 as a pair of numbers."""
+        for name, value in arguments.items():
+            if re.fullmatch(r"[-+]?\d+,\d+", value):
+                raise ValueError(f"write {name}: {value} with a decimal point")
+        return arguments
+
+    @model_validator(mode="after")
+    def _one_of_each(self) -> Self:
+        for first, second in (("urdf", "dh"), ("xacro_args", "dh"), ("standing_height", "stance")):
+            if getattr(self, first) and getattr(self, second):
+                raise ValueError(f"give {first} or {second}, not both")
+        if self.up and self.forward and self.up[1] == self.forward[1]:
+            raise ValueError("up and forward must be different axes")
+        return self

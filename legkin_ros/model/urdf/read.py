@@ -1,0 +1,235 @@
+"""A URDF or xacro file into links and joints, with every fault found on the way."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from lxml import etree
+from urdf_parser_py import urdf
+
+from legkin_ros.model.files import XmlError, read_xml
+from legkin_ros.model.parts import (
+    Box,
+    Cylinder,
+    Geometry,
+    Inertial,
+    Joint,
+    Link,
+    Mesh,
+    Mimic,
+    Shape,
+    Sphere,
+)
+from legkin_ros.model.problems import FileError, Problem
+from legkin_ros.model.robot import Robot
+from legkin_ros.model.transforms import Array, frozen, transform
+from legkin_ros.model.tree import MAX_LINKS, assemble, without_root
+from legkin_ros.model.urdf.expand_xacro import MAX_ELEMENTS, expand_xacro, uses_xacro
+from legkin_ros.model.urdf.packages import find_file
+from legkin_ros.model.urdf.tags import at, lift_swallowed, misspelt, vet
+
+MAX_SHAPES = 10_000
+_NO_LIMIT = 1e15  # converters write 1e16, or the largest float, where there is none
+
+Color = tuple[float, float, float, float]
+MeshFinder = Callable[[str], Path | None]
+
+
+def read_urdf(path: Path, xacro_args: Mapping[str, str], problems: list[Problem]) -> Robot | None:
+    """The bare tree, as much of it as is sound, or None. Faults are added to `problems`."""
+    root = _document(path, xacro_args, problems)
+    palette = {m.get("name"): c for m in root.iter("material") if (c := _color(m))}
+    find_mesh = cache(lambda name: find_file(name, path.parent, guess=True))
+    links: list[Link] = []
+    joints: list[Joint] = []
+    floating = []
+    for element in root:
+        if element.tag not in ("link", "joint"):
+            problems.extend(misspelt(element.tag, ["link", "joint"], element, "the file"))
+            continue
+        name = element.get("name")
+        part = f"{element.tag} {name!r}" if name else f"a {element.tag}"
+        colors = {
+            visual: _color(material) or palette.get(material.get("name"))
+            for visual in element.findall("visual")
+            for material in visual.findall("material")
+        }
+        problems.extend(_swallowed(element, part))
+        if not vet(element, part, problems):
+            continue
+        if element.tag == "link":
+            links.append(_link(element, colors, find_mesh, part, problems))
+        else:
+            joints.append(_joint(element, part, problems))
+            if element.get("type") == "floating":
+                floating.append(joints[-1])
+    robot = assemble(root.get("name") or path.stem, links, joints, problems)
+    for joint in floating:
+        robot = robot and _float(robot, joint, problems)
+    return robot
+
+
+def _float(robot: Robot, joint: Joint, problems: list[Problem]) -> Robot:
+    if [j.name for j in robot.joints.values() if j.parent == robot.root] == [joint.name]:
+        return without_root(robot)
+    mend = "only the one joint from the world to the base may float"
+    problems.append(Problem("unsupported-joint", f"joint {joint.name!r}", "floats", mend))
+    return robot
+
+
+def _document(path: Path, xacro_args: Mapping[str, str], problems: list[Problem]) -> etree._Element:
+    try:
+        root = read_xml(path)
+    except XmlError as error:
+        root = error.remains
+        if root is None or root.tag != "robot" or _tags(root) > MAX_ELEMENTS or uses_xacro(root):
+            raise
+        problems += error.problems
+        lift_swallowed(root)
+    else:
+        if _tags(root) <= MAX_ELEMENTS and (xacro_args or uses_xacro(root)):
+            root = expand_xacro(path, xacro_args)
+    if namespace := root.nsmap.get(None):
+        for element in root.iter(f"{{{namespace}}}*"):
+            element.tag = etree.QName(element).localname
+        etree.cleanup_namespaces(root)
+    if root.tag != "robot":
+        message = f"starts with <{root.tag}>"
+        raise FileError(path, Problem("bad-element", "the file", message, "a URDF has <robot>"))
+    for what, found, limit in (
+        ("links or joints", max(len(root.findall("link")), len(root.findall("joint"))), MAX_LINKS),
+        ("shapes", len(root.findall("link/*/geometry")), MAX_SHAPES),
+        ("tags", _tags(root), MAX_ELEMENTS),
+    ):
+        if found > limit:
+            problem = Problem("too-large", "the file", f"has {found} {what}", f"{limit} at most")
+            raise FileError(path, problem)
+    return root
+
+
+def _tags(root: etree._Element) -> int:
+    return sum(1 for _ in root.iter())
+
+
+def _swallowed(element: etree._Element, part: str) -> list[Problem]:
+    """A closing tag in the wrong place would silently drop the parts inside."""
+    return [
+        Problem("bad-element", part, f"holds a <{inner.tag}>{at(inner)}", "close it before that")
+        for inner in element.iterchildren("link", "joint")
+    ]
+
+
+def _color(material: etree._Element) -> Color | None:
+    """A colour that makes no sense is no reason to refuse a robot."""
+    try:
+        r, g, b, a = map(float, material.find("color").get("rgba").split())
+    except (AttributeError, ValueError):
+        return None
+    return (r, g, b, a) if all(0 <= value <= 1 for value in (r, g, b, a)) else None
+
+
+def _pose(origin: Any) -> Array:
+    return frozen(transform(origin.xyz, origin.rpy) if origin else np.eye(4))
+
+
+def _link(
+    element: etree._Element,
+    colors: Mapping[etree._Element, Color | None],
+    find_mesh: MeshFinder,
+    part: str,
+    problems: list[Problem],
+) -> Link:
+    capsules = element.findall("*/geometry/capsule/../..")
+    for holder in capsules:
+        holder.find("geometry/capsule").tag = "cylinder"  # the parser knows no capsule
+    parsed = urdf.Link.from_xml_string(etree.tostring(element, with_tail=False))
+
+    def shapes(tag: str, entries: list[Any]) -> Iterator[Shape]:
+        for entry, holder in zip(entries, element.findall(tag), strict=True):
+            geometry = _geometry(entry.geometry, find_mesh)
+            yield (shape := Shape(geometry, _pose(entry.origin), colors.get(holder)))
+            if isinstance(geometry, Cylinder) and holder in capsules:
+                for z in -geometry.length / 2, geometry.length / 2:
+                    end = frozen(shape.origin @ transform((0, 0, z)))
+                    yield Shape(Sphere(geometry.radius), end, shape.rgba)
+
+    inertial = None
+    if given := parsed.inertial:
+        pose = _pose(given.origin)
+        moments = np.array(given.inertia.to_matrix()) if given.inertia else np.zeros((3, 3))
+        turn = pose[:3, :3]
+        inertial = Inertial(given.mass, frozen(pose[:3, 3]), frozen(turn @ moments @ turn.T))
+    visuals = tuple(shapes("visual", parsed.visuals))
+    collisions = tuple(shapes("collision", parsed.collisions))
+    meshes = [s.geometry for s in visuals + collisions if isinstance(s.geometry, Mesh)]
+    for name in dict.fromkeys(mesh.filename for mesh in meshes if mesh.path is None):
+        mend = "mend the path, or add its package to ROS_PACKAGE_PATH"
+        problems.append(Problem("missing-mesh", part, f"mesh {name!r} not found", mend, False))
+    return Link(parsed.name, inertial, visuals, collisions)
+
+
+def _geometry(parsed: Any, find_mesh: MeshFinder) -> Geometry:
+    if isinstance(parsed, urdf.Box):
+        return Box(tuple(parsed.size))
+    if isinstance(parsed, urdf.Sphere):
+        return Sphere(parsed.radius)
+    if isinstance(parsed, urdf.Cylinder):
+        return Cylinder(parsed.radius, parsed.length)
+    return Mesh(parsed.filename, find_mesh(parsed.filename), tuple(parsed.scale))
+
+
+def _joint(element: etree._Element, part: str, problems: list[Problem]) -> Joint:
+    kind = element.get("type")
+    if kind not in ("revolute", "continuous", "prismatic", "fixed"):
+        if kind != "floating":
+            mend = "use revolute, continuous, prismatic or fixed"
+            problems.append(Problem("unsupported-joint", part, f"has type {kind!r}", mend))
+            element.set("type", "fixed")
+        kind = "fixed"
+    parsed = urdf.Joint.from_xml_string(etree.tostring(element, with_tail=False))
+    axis = np.array(parsed.axis or (1.0, 0.0, 0.0))
+    if np.linalg.norm(axis) < 1e-9:
+        if kind != "fixed":
+            problems.append(Problem("zero-axis", part, "has a zero axis", "give it a direction"))
+        axis = np.array((1.0, 0.0, 0.0))
+    values = {} if kind == "fixed" else _motion(parsed, part, problems)
+    unit = frozen(axis / np.linalg.norm(axis))
+    return Joint(
+        parsed.name, kind, parsed.parent, parsed.child, _pose(parsed.origin), unit, **values
+    )
+
+
+def _motion(parsed: Any, part: str, problems: list[Problem]) -> dict[str, Any]:
+    """The fields that only a moving joint has."""
+    values: dict[str, Any] = {}
+    limit = parsed.limit
+    if limit:
+        # Exporters write 0, and some people -1, for "not known".
+        values["effort"] = limit.effort if 0 < limit.effort < _NO_LIMIT else math.inf
+        values["velocity"] = limit.velocity if 0 < limit.velocity < _NO_LIMIT else math.inf
+    if parsed.type == "continuous":
+        pass
+    elif not limit:
+        mend = f"a {parsed.type} joint needs lower, upper, effort and velocity"
+        problems.append(Problem("missing-limit", part, "has no <limit>", mend))
+    elif limit.lower > limit.upper:
+        message = f"has lower={limit.lower:g} above upper={limit.upper:g}"
+        problems.append(Problem("bad-limit", part, message, "swap them, or make it continuous"))
+    elif limit.lower > _NO_LIMIT or limit.upper < -_NO_LIMIT:
+        message = f"has lower={limit.lower:g} and upper={limit.upper:g}"
+        problems.append(Problem("bad-limit", part, message, "give a range that it can reach"))
+    else:
+        values["lower"] = float(limit.lower) if limit.lower > -_NO_LIMIT else -math.inf
+        values["upper"] = float(limit.upper) if limit.upper < _NO_LIMIT else math.inf
+        if limit.lower == limit.upper:
+            message = f"cannot move: lower and upper are both {limit.lower:g}"
+            mend = "give its range, or make it fixed or continuous"
+            problems.append(Problem("locked-joint", part, message, mend, fatal=False))
+    if dynamics := parsed.dynamics:
+        values |= {"damping": dynamics.damping, "friction": dynamics.friction}
+    if mimic := parsed.mimic:
+        values["mimic"] = Mimic(mimic.joint, mimic.multiplier, mimic.offset)
+    return values

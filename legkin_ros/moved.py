@@ -1,0 +1,134 @@
+"""Keeps the modules and names of earlier releases importable where they used to be.
+
+All paths are under `legkin_ros`.
+"""
+
+import sys
+from collections.abc import Sequence
+from functools import partial
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any
+
+# A released module, and the modules that now hold what it held. It may itself still exist.
+MODULES: dict[str, tuple[str, ...]] = {
+    "hardware.bare": ("hardware.calibration.bare",),
+    "hardware.find_zeros": ("hardware.calibration.find_zeros",),
+    "hardware.fit_geometry": ("hardware.calibration.fit_geometry",),
+    "hardware.fit_lag": ("hardware.calibration.fit_lag",),
+    "model.calibration": ("model.profile.calibration",),
+    "model.calibration_file": ("model.profile.calibration_file",),
+    "model.expand_xacro": ("model.urdf.expand_xacro",),
+    "model.packages": ("model.urdf.packages",),
+    "model.profile": ("model.profile.profile",),
+    "model.profile_dh": ("model.profile.dh",),
+    "model.profile_gait": ("model.profile.gait",),
+    "model.profile_hardware": ("model.profile.hardware",),
+    "model.profile_paper": ("model.profile.paper",),
+    "model.read_urdf": ("model.urdf.read",),
+    "model.urdf_tags": ("model.urdf.tags",),
+    "model.write_urdf": ("model.urdf.write",),
+    "motion.drawing": (),
+    "motion.drawing.arm": ("drawing.arm",),
+    "motion.drawing.ink": ("drawing.ink",),
+    "motion.drawing.layout": ("drawing.layout",),
+    "motion.drawing.lead_in": ("drawing.lead_in",),
+    "motion.drawing.ordering": ("drawing.ordering",),
+    "motion.drawing.outline": ("drawing.outline",),
+    "motion.drawing.plan": ("drawing.plan",),
+    "motion.drawing.request": ("drawing.request",),
+    "motion.drawing.route": ("drawing.route",),
+    "motion.drawing.shapes": ("drawing.shapes",),
+    "motion.drawing.sketch": ("drawing.sketch",),
+    "motion.drawing.svg": ("drawing.svg",),
+    "motion.drawing.svg_geometry": ("drawing.svg_geometry",),
+    "motion.drawing.svg_style": ("drawing.svg_style",),
+    "motion.drawing.text": ("drawing.text",),
+    "motion.drawing.timing": ("drawing.timing",),
+    "nodes.body_sensors": ("nodes.sim.body_sensors",),
+    "nodes.controller_client": ("nodes.controller.client",),
+    "nodes.controller_server": ("nodes.controller.server",),
+    "nodes.draw": ("nodes.draw.node",),
+    "nodes.draw_display": ("nodes.draw.display",),
+    "nodes.draw_planning": ("nodes.draw.planning",),
+    "nodes.emulator": ("nodes.emulator.node",),
+    "nodes.hardware": ("nodes.hardware.node",),
+    "nodes.ik": ("nodes.ik.node",),
+    "nodes.ik_clicks": ("nodes.ik.clicks",),
+    "nodes.ik_display": ("nodes.ik.display",),
+    "nodes.ik_messages": ("nodes.ik.messages",),
+    "nodes.ik_moving": ("nodes.ik.moving",),
+    "nodes.ik_solving": ("nodes.ik.solving",),
+    "nodes.launching": ("nodes.bringup.launching",),
+    "nodes.processes": ("nodes.bringup.processes",),
+    "nodes.rviz": ("nodes.bringup.rviz",),
+    "nodes.sim": ("nodes.sim.node",),
+    "nodes.walk": ("nodes.walk.node",),
+    "nodes.walk_legs": ("nodes.walk.legs",),
+    "nodes.walk_odometry": ("nodes.walk.odometry",),
+    "nodes.wiring": ("nodes.bringup.wiring",),
+    "nodes.wiring_hardware": ("nodes.bringup.wiring_hardware",),
+}
+
+# A released name that has changed, as "module:name".
+NAMES: dict[str, str] = {}
+
+_PREFIX = "legkin_ros."
+_CHANGED = MODULES.keys() | {name.partition(":")[0] for name in NAMES}
+
+
+def _look_up(module: str, name: str) -> Any:
+    if new := NAMES.get(f"{module}:{name}"):
+        home, _, name = new.partition(":")
+        return getattr(import_module(_PREFIX + home), name)
+    if not name.startswith("__"):
+        for home in MODULES.get(module, ()):
+            if name in (found := vars(import_module(_PREFIX + home))):
+                return found[name]
+    raise AttributeError(f"module {_PREFIX + module!r} has no attribute {name!r}")
+
+
+class _Loader:
+    """Loads what is left of a module, if anything is, and looks up the rest where it went."""
+
+    def __init__(self, remains: Any) -> None:
+        self._remains = remains
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._remains, name)
+
+    def create_module(self, _: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        if self._remains:
+            self._remains.exec_module(module)
+        moved = partial(_look_up, module.__name__.removeprefix(_PREFIX))
+        own = vars(module).get("__getattr__", moved)
+
+        def attribute(name: str) -> Any:
+            try:
+                return own(name)
+            except AttributeError:
+                return moved(name)
+
+        vars(module)["__getattr__"] = attribute
+
+
+class _Finder:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, _: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if not name.startswith(_PREFIX) or name.removeprefix(_PREFIX) not in _CHANGED:
+            return None
+        spec = PathFinder.find_spec(name, path)
+        if spec is None or spec.origin is None:  # gone, or a folder with only a cache left in it
+            spec = ModuleSpec(name, None, is_package=True)
+        spec.loader = _Loader(spec.loader)  # type: ignore[assignment]
+        return spec
+
+
+def install() -> None:
+    """Make the import system know the tables above."""
+    sys.meta_path.insert(0, _Finder())

@@ -1,0 +1,1 @@
+"""The control loop's topics and services, and their client."""

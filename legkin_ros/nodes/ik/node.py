@@ -1,0 +1,45 @@
+"""The ik node: solves targets, and moves tips to them along straight lines."""
+
+from rclpy.node import Node
+
+from legkin_ros.motion.clicks import ClickSurface
+from legkin_ros.motion.planner import SPEED, STREAM_SPEED, Planner
+from legkin_ros.motion.solver import Solver
+from legkin_ros.nodes.ik.clicks import ClickServer
+from legkin_ros.nodes.ik.display import Display
+from legkin_ros.nodes.ik.moving import MovingServer
+from legkin_ros.nodes.ik.solving import SolvingServer
+from legkin_ros.nodes.runtime import load_robot, parameter, run
+from legkin_ros.sim.collision import CollisionChecker
+
+
+class IkNode:
+    def __init__(self, node: Node) -> None:
+        robot = load_robot(node)
+        checks = parameter(node, "check_collisions", True, "Refuse lines on which links collide")
+        clicks = parameter(node, "clicks", True, "Move a tip to each clicked_point")
+        click_tip = parameter(
+            node, "click_tip", "", "The tip that clicks move; empty for the first"
+        )
+        speed = parameter(node, "speed", SPEED, "A tip's peak in a move with no duration, m/s")
+        chase = parameter(node, "stream_speed", STREAM_SPEED, "A tip's most after targets, m/s")
+
+        solver = Solver(robot)
+        planner = Planner(robot, CollisionChecker(robot) if checks else None, speed, chase)
+        clicked = solver.chain(click_tip or "".join(robot.tips[:1]))
+        solver.limbs((clicked.tip,))  # raises if no joint moves it
+        surface = ClickSurface(clicked) if clicks else None
+        solver.compile()
+        planner.solver.compile(clicked.tip)
+
+        mover = MovingServer(node, planner, Display(node, solver, surface))
+        if surface:
+            ClickServer(node, solver, clicked.tip, surface, mover)
+        self._solving = SolvingServer(node, solver)
+
+    def close(self) -> None:
+        self._solving.close()
+
+
+def main() -> None:
+    run("ik", IkNode)

@@ -1,0 +1,158 @@
+"""The walk node: a trot from `cmd_vel`, a pose from `body_pose`, and odometry."""
+
+import logging
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import Pose, Twist, TwistStamped
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import Imu as ImuMessage
+from sensor_msgs.msg import JointState
+from std_srvs.srv import Trigger
+
+from legkin_ros.control.imu import Imu
+from legkin_ros.errors import JobError, LegkinError
+from legkin_ros.model.transforms import Array, rpy_of
+from legkin_ros.nodes import markers
+from legkin_ros.nodes.conversions import ODOM, seconds, xyz
+from legkin_ros.nodes.direct import subscribe_in_batches
+from legkin_ros.nodes.runtime import load_robot, parameter, run
+from legkin_ros.nodes.walk.legs import LegsLink
+from legkin_ros.nodes.walk.odometry import OdometryPublisher
+from legkin_ros.walking import gait
+from legkin_ros.walking.walker import PERIOD, Walker
+
+_STEPS_PER_PICTURE = 4
+_STREAM = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)  # fits any publisher
+_log = logging.getLogger(__name__)
+
+
+class WalkNode:
+    def __init__(self, node: Node) -> None:
+        robot = load_robot(node)
+        stamped = parameter(node, "enable_stamped_cmd_vel", False, "cmd_vel is a TwistStamped")
+        self._walker = walker = Walker(robot)
+        self._clock = node.get_clock()
+        self._link = LegsLink(node, walker.legs)
+        self._odometry = OdometryPublisher(node, walker.legs)
+        self._markers = markers.MarkerPublisher(node)
+        self._joints: tuple[float, Array] | None = None  # the newest, not yet used
+        self._due = -math.inf
+        self._steps = 0
+        self._drawn = False
+
+        def listen(kind: type, topic: str, take: Callable[[Any], None], qos: Any) -> None:
+            subscribe_in_batches(node, kind, topic, partial(_take_each, kind, topic, take), qos)
+
+        listen(ImuMessage, "imu", self._hear_imu, _STREAM)
+        subscribe_in_batches(node, JointState, "joint_states", self._hear_joints, _STREAM)
+        listen(TwistStamped if stamped else Twist, "cmd_vel", self._drive, _STREAM)
+        listen(Pose, "body_pose", self._pose, 10)
+        self._serve(node, "stand_up", walker.stand_up, "standing up")
+        self._serve(node, "lie_down", walker.lie_down, "lying down")
+        # Steps follow the joints' readings, which are then at their freshest. This is for when
+        # those are few or have stopped.
+        node.create_timer(PERIOD, partial(self._step, slack=PERIOD / 2))
+
+    def close(self) -> None:
+        """The last trajectory ends at rest, so there is nothing to undo."""
+
+    def on_error(self, _: Exception) -> None:
+        self._walker.abort(self._now(), "the walk node met an error")
+
+    def _now(self) -> float:
+        return self._clock.now().nanoseconds * 1e-9
+
+    def _step(self, slack: float) -> None:
+        """Step, if that has been due for `slack` seconds or the clock has gone back."""
+        now, walker = self._now(), self._walker
+        if self._due - 2 * PERIOD < now < self._due + slack:
+            return
+        self._due = (self._due if abs(now - self._due) < PERIOD / 2 else now) + PERIOD
+        joints, self._joints = self._joints, None
+        if joints:
+            walker.sense_joints(*joints)
+        self._link.step(walker, now)
+        if joints:
+            self._odometry.publish(walker, now)
+        self._steps += 1
+        if self._steps % _STEPS_PER_PICTURE == 0 and (walker.active or self._drawn):
+            self._drawn = walker.active
+            if self._markers.watched:
+                self._draw()
+
+    def _draw(self) -> None:
+        feet, paths = self._walker.footwork()
+        size = self._walker.legs.longest
+        self._markers.publish(
+            markers.spheres("support_feet", ODOM, feet, 0.16 * size, markers.GREEN),
+            markers.strokes("swing_paths", ODOM, paths, 0.015 * size, markers.ORANGE),
+        )
+
+    def _hear_imu(self, message: ImuMessage) -> None:
+        if -1 in (
+            message.angular_velocity_covariance[0],
+            message.linear_acceleration_covariance[0],
+        ):
+            raise LegkinError("it needs both angular_velocity and linear_acceleration")
+        gyro, accel = xyz(message.angular_velocity), xyz(message.linear_acceleration)
+        reading = Imu(seconds(message.header.stamp), gyro, accel)
+        self._walker.sense_imu(reading, message.header.frame_id)
+
+    def _hear_joints(self, batch: Iterator[bytes]) -> None:
+        """Only the newest reading of the legs counts. Others may publish other joints here."""
+        names = self._walker.legs.joint_names
+        for data in reversed(list(batch)):
+            message = deserialize_message(data, JointState)
+            positions = dict(zip(message.name, message.position, strict=False))
+            if len(message.position) == len(message.name) and positions.keys() >= set(names):
+                q = np.array([positions[name] for name in names]).reshape(4, 3)
+                self._joints = seconds(message.header.stamp), q
+                self._step(slack=-PERIOD / 4)
+                return
+
+    def _drive(self, message: Twist | TwistStamped) -> None:
+        twist = message.twist if isinstance(message, TwistStamped) else message
+        self._walker.drive(self._now(), gait.Twist(twist.linear.x, twist.linear.y, twist.angular.z))
+
+    def _pose(self, message: Pose) -> None:
+        turn = message.orientation
+        quaternion = turn.x, turn.y, turn.z, turn.w
+        if not 1e-6 < math.hypot(*quaternion) < 1e6:
+            raise LegkinError(f"its orientation {quaternion} is no rotation; level is w: 1")
+        angles = rpy_of(Rotation.from_quat(quaternion).as_matrix())
+        self._walker.pose(self._now(), np.concatenate([xyz(message.position), angles]))
+
+    def _serve(self, node: Node, name: str, action: Callable[[], None], doing: str) -> None:
+        async def answer(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+            try:
+                if reason := await self._link.client.fresh() or self._link.obstacle():
+                    raise JobError(reason)
+                action()
+                response.success, response.message = True, doing
+            except JobError as error:
+                response.message = str(error)
+                _log.warning("%s refused: %s", name, error)
+            return response
+
+        # A group of its own, so that the steps go on while it waits.
+        node.create_service(Trigger, name, answer, callback_group=ReentrantCallbackGroup())
+
+
+def _take_each(kind: type, topic: str, take: Callable[[Any], None], batch: Iterator[bytes]) -> None:
+    for data in batch:
+        try:
+            take(deserialize_message(data, kind))
+        except LegkinError as error:
+            _log.warning("%s ignored: %s", topic, error)
+
+
+def main() -> None:
+    run("walk", WalkNode)
