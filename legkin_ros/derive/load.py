@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from legkin_ros.derive.gains import servos
 from legkin_ros.derive.limbs import with_tips
+from legkin_ros.derive.limits import with_limits
 from legkin_ros.derive.rest_pose import rest_pose
 from legkin_ros.derive.stance import with_stance
 from legkin_ros.errors import LegkinError, UnknownNameError
@@ -153,7 +154,7 @@ def _complete(robot: Robot, base: str | None, problems: list[Problem]) -> Robot:
     anchored = robot.root == "world"
     if anchored and base == "floating":
         robot = _set_free(robot, problems)
-    robot = _calibrate(with_tips(robot, problems), problems)
+    robot = _calibrate(with_tips(with_limits(robot, problems), problems), problems)
     problems += _profile_problems(robot)
     floating = base == "floating" if base else robot.floating or (bool(robot.legs) and not anchored)
     robot = with_stance(replace(robot, floating=floating, home=rest_pose(robot)), problems)
@@ -199,6 +200,7 @@ def _profile_problems(robot: Robot) -> list[Problem]:
     profile = robot.profile
     problems = _unknown(robot, "home", profile.home, robot.joint_names)
     problems += _unknown(robot, "servos.joints", profile.servos.joints, robot.joint_names)
+    problems += _unknown(robot, "limits.joints", profile.limits.joints, robot.joint_names)
     for joint in robot.actuated:
         value = profile.home.get(joint.name)
         if value is not None and not joint.lower - 1e-6 <= value <= joint.upper + 1e-6:

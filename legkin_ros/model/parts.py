@@ -97,6 +97,7 @@ class Joint:
     damping: float = 0.0
     friction: float = 0.0
     mimic: Mimic | None = None
+    acceleration: float = math.inf  # only a profile can state it
 
     @property
     def moves(self) -> bool:

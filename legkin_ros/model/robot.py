@@ -83,6 +83,11 @@ class Robot:
         return frozen(np.where(np.isfinite(given), given, fallback))
 
     @cached_property
+    def max_acceleration(self) -> Array:
+        """Acceleration limits in rad/s² or m/s². Infinite where the profile states none."""
+        return frozen([joint.acceleration for joint in self.actuated])
+
+    @cached_property
     def home_q(self) -> Array:
         """The home pose. A joint that `home` leaves out is as near zero as its limits allow."""
         q = [self.home.get(name, 0.0) for name in self.joint_names]

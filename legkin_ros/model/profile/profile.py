@@ -9,10 +9,12 @@ from pydantic import Field, field_validator, model_validator
 from legkin_ros.model.profile.dh import DhTable
 from legkin_ros.model.profile.gait import GaitSettings
 from legkin_ros.model.profile.hardware import Hardware
+from legkin_ros.model.profile.limits import Limits
 from legkin_ros.model.profile.paper import Paper
 from legkin_ros.model.section import BLANK, NonNegative, Positive, Section
 
 MAX_TIPS = 200
+_SECTIONS = "xacro_args", "dh", "tips", "home", "limits", "servos", "paper", "gait", "hardware"
 
 Direction = Literal["+x", "-x", "+y", "-y", "+z", "-z"]
 
@@ -57,6 +59,7 @@ class Profile(Section):
     home: dict[str, float] = Field(default_factory=dict)
     standing_height: Positive | None = None
     stance: float | None = Field(default=None, gt=0, lt=1)
+    limits: Limits = Limits()
     servos: Servos = Servos()
     calibration: str | None = None
     paper: Paper | None = None
@@ -69,8 +72,7 @@ class Profile(Section):
         """A section whose lines are all commented out is as good as absent."""
         if not isinstance(values, dict):
             return values
-        sections = "xacro_args", "dh", "tips", "home", "servos", "paper", "gait", "hardware"
-        return {k: v for k, v in values.items() if k not in sections or v not in (BLANK, None)}
+        return {k: v for k, v in values.items() if k not in _SECTIONS or v not in (BLANK, None)}
 
     @field_validator("xacro_args", mode="before")
     @classmethod
