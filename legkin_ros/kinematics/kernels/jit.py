@@ -1,7 +1,8 @@
 """How kernels are compiled: on first use, for one signature, and cached on disk."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import numba
 from numba import types
 from numba.core import cgutils
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 from legkin_ros.kinematics.kernels.records import MODEL, WORK
@@ -60,17 +62,42 @@ def _lazy(function: Kernel, build: Callable[[Kernel, bool], Any]) -> Callable[[]
         # Numba's cache watches only the function's own file. The name makes it watch them all.
         function.__qualname__ = f"{function.__name__}_{_source_digest()}"
         try:
-            return build(function, True)
+            with _verified_cache(function):
+                return build(function, True)
         except (RuntimeError, OSError):  # neither the package nor the user's cache is writable
             return build(function, False)
 
     return get
 
 
+@contextmanager
+def _verified_cache(function: Kernel) -> Iterator[None]:
+    """Deletes the function's cache files unless they are as the last such block left them.
+
+    Numba trusts its files. After a power cut it raises on a short one, and runs a damaged one.
+    """
+    folder = Path(FunctionCache(function).cache_path)
+    pattern = f"*.{function.__qualname__}-*.nb[ic]"
+    checksum = folder / f"{function.__qualname__}.sha256"
+    recorded = found = b""
+    with suppress(OSError):
+        recorded, found = checksum.read_bytes(), _digest(folder.glob(pattern)).encode()
+    if not recorded or found != recorded:
+        for path in folder.glob(pattern):
+            path.unlink(missing_ok=True)
+    yield
+    with suppress(OSError):
+        if (found := _digest(folder.glob(pattern)).encode()) != recorded:
+            checksum.write_bytes(found)
+
+
 @cache
 def _source_digest() -> str:
-    sources = sorted(Path(__file__).parent.glob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+    return _digest(Path(__file__).parent.glob("*.py"))[:12]
+
+
+def _digest(paths: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
 
 
 @_intrinsic

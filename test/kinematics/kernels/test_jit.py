@@ -55,3 +55,20 @@ def test_a_read_only_install_caches_for_the_user_and_sees_a_change(kernels, tmp_
 
 def test_nowhere_to_cache(kernels):
     assert position(kernels, kernels / "__pycache__") == "[1. 2. 3.]"
+
+
+def test_a_damaged_cache_is_compiled_again_and_then_kept(kernels, tmp_path):
+    position(kernels, tmp_path / "cache")
+    for suffix, damage in [
+        ("nbi", lambda data: b""),
+        ("nbc", lambda data: data[: len(data) // 2]),
+        # A block that never reached the disk: the file still unpickles, but its code is wrong.
+        ("nbc", lambda data: data[:512] + bytes(512) + data[1024:]),
+    ]:
+        (file,) = (tmp_path / "cache").rglob(f"*.{suffix}")
+        file.write_bytes(damaged := damage(file.read_bytes()))
+        assert position(kernels, tmp_path / "cache") == "[1. 2. 3.]"
+        assert file.read_bytes() != damaged
+    written = file.stat().st_mtime_ns
+    position(kernels, tmp_path / "cache")
+    assert file.stat().st_mtime_ns == written
