@@ -46,6 +46,7 @@ MODULES: dict[str, tuple[str, ...]] = {
     "motion.drawing.svg_style": ("drawing.svg_style",),
     "motion.drawing.text": ("drawing.text",),
     "motion.drawing.timing": ("drawing.timing",),
+    "motion.pacing": (),
     "nodes.body_sensors": ("nodes.sim.body_sensors",),
     "nodes.controller_client": ("nodes.controller.client",),
     "nodes.controller_server": ("nodes.controller.server",),
@@ -72,7 +73,10 @@ MODULES: dict[str, tuple[str, ...]] = {
 }
 
 # A released name that has changed, as "module:name".
-NAMES: dict[str, str] = {}
+NAMES: dict[str, str] = {
+    "motion.line:Line": "motion.line:CartesianLine",
+    "motion.planner:MAX_DURATION": "motion.pace:MAX_DURATION",
+}
 
 _PREFIX = "legkin_ros."
 _CHANGED = MODULES.keys() | {name.partition(":")[0] for name in NAMES}

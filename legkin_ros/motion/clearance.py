@@ -6,8 +6,8 @@ import numpy as np
 
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
-from legkin_ros.motion.line import Line, interpolate
-from legkin_ros.motion.route import Present, Route
+from legkin_ros.motion.curve import interpolate
+from legkin_ros.motion.route import JointPath, Present
 from legkin_ros.motion.targets import Outcome, RefusedError
 
 # All the robot's joints in; two links that overlap, or None, out.
@@ -23,9 +23,9 @@ class Clearance:
         self._robot, self._collides = robot, collides
 
     def check(
-        self, present: Present, route: Route, start: Array, times: Array, s: Array, q: Array
+        self, present: Present, path: JointPath, start: Array, times: Array, s: Array, q: Array
     ) -> None:
-        """The route's joints go from `start` through the rows of `q`, at `times` from now.
+        """The path's joints go from `start` through the rows of `q`, at `times` from now.
 
         Raises:
             RefusedError: naming the pair, and the place by the rows' fractions `s`.
@@ -33,29 +33,40 @@ class Clearance:
         if not self._collides:
             return
         first = present.position.copy()
-        first[route.indices] = start
+        first[path.indices] = start
         escaping = self._collides(first)
-        for done, pose in zip(*self._poses(present, route, times, s, q), strict=True):
+        for done, pose in zip(*self._poses(present, path, times, s, q), strict=True):
             pair = self._collides(pose)
             if pair is None:
                 escaping = None
             elif pair != escaping:
-                place = self._line_of(pair, route).place(done)
+                place = path.place(done, pair)
                 raise RefusedError(Outcome.COLLISION, f"{place}, {pair[0]} would hit {pair[1]}")
-            elif np.abs((pose[route.indices] - start) / route.units).max() > _ESCAPE:
+            elif np.abs((pose[path.indices] - start) / path.units).max() > _ESCAPE:
                 break
         if escaping:
             raise RefusedError(
                 Outcome.COLLISION,
-                f"{escaping[0]} is in collision with {escaping[1]} already, and this line does not "
+                f"{escaping[0]} is in collision with {escaping[1]} already, and this move does not "
                 "lead straight out; go home first",
             )
 
+    def first_hit(self, poses: Array) -> tuple[int, tuple[str, str]] | None:
+        """The first row of `poses`, over all the robot's joints, that enters a collision, and
+        the pair. A collision that the first row is in does not count until it has been left."""
+        if self._collides:
+            escaping = self._collides(poses[0])
+            for i, pose in enumerate(poses):
+                if (pair := self._collides(pose)) and not escaping:
+                    return i, pair
+                escaping = escaping and pair
+        return None
+
     def _poses(
-        self, present: Present, route: Route, times: Array, s: Array, q: Array
+        self, present: Present, path: JointPath, times: Array, s: Array, q: Array
     ) -> tuple[Array, Array]:
         """The fractions and all the robot's joints, at every point of this move and the others."""
-        own = set(route.joint_names)
+        own = set(path.joint_names)
         others = [run for run in present.running if not own.issuperset(run[0].joint_names)]
         if others:
             theirs = np.concatenate([trajectory.times - elapsed for trajectory, elapsed in others])
@@ -65,10 +76,5 @@ class Clearance:
         for trajectory, elapsed in others:
             joints = [self._robot.index(name) for name in trajectory.joint_names]
             poses[:, joints] = interpolate(times + elapsed, trajectory.times, trajectory.positions)
-        poses[:, route.indices] = q
+        poses[:, path.indices] = q
         return s, poses
-
-    def _line_of(self, links: tuple[str, str], route: Route) -> Line:
-        """The line of a tip whose joints move one of these links."""
-        joints = {joint.name for link in links for joint in self._robot.path(link)}
-        return min(route.paths, key=lambda path: joints.isdisjoint(path.limb.joint_names)).lines[0]

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from legkin_ros.model.transforms import Array
+from legkin_ros.motion.curve import interpolate
 from legkin_ros.motion.limb import Limb
 from legkin_ros.motion.targets import Outcome, RefusedError, Target, angles_between, spell
 
@@ -19,7 +20,7 @@ _MOST_ROUNDS = 100
 _MOST_KNOTS = 100_000
 
 
-class Line:
+class CartesianLine:
     """From a tip's pose to its target. The turn, if there is one, is about one fixed axis."""
 
     def __init__(self, tip: str, start: Array, target: Target) -> None:
@@ -78,7 +79,9 @@ class LimbPath:
         RefusedError: if the limb cannot follow the lines on one branch.
     """
 
-    def __init__(self, limb: Limb, lines: Sequence[Line], start: Array, step: float) -> None:
+    def __init__(
+        self, limb: Limb, lines: Sequence[CartesianLine], start: Array, step: float
+    ) -> None:
         self.limb, self.lines, self.start, self._step = limb, lines, start, step
         self._extent = max(max(line.length / limb.size, line.angle) for line in lines)
         count = int(min(self._extent / step, 1000)) + 1
@@ -196,8 +199,3 @@ class LimbPath:
 
     def _refusal(self, status: Outcome, i: int, reason: str) -> RefusedError:
         return RefusedError(status, f"{self.lines[0].place(self.s[i])}, {reason}")
-
-
-def interpolate(at: Array, knots: Array, rows: Array) -> Array:
-    """The rows of a table, linearly between rising knots, and held beyond them."""
-    return np.array([np.interp(at, knots, column) for column in rows.T]).T

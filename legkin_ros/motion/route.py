@@ -4,12 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
+from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
-from legkin_ros.motion.line import LimbPath, Line
+from legkin_ros.motion.curve import SPACING, JointCurve, lengths_along, subdivide
+from legkin_ros.motion.line import CartesianLine, LimbPath
+from legkin_ros.motion.solver import Solver
 from legkin_ros.motion.trajectory import Trajectory
 
-_TURN_PER_METRE = 4.0  # a tip turns as many rad/s as it would travel m/s, times this
+TURN_PER_METRE = 4.0  # a tip turns as many rad/s as it would travel m/s, times this
+_LEVER = 1e-6  # m/rad; so that a path on which no tip moves still has fractions
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,20 +28,76 @@ class Present:
 
     @classmethod
     def at_rest(cls, position: Array) -> "Present":
+        """All the robot's joints standing still at `position` (rad, or m for a slide)."""
         return cls(position, np.zeros(len(position)))
 
 
-class Route:
-    """The paths of all the limbs, on common knots."""
+@dataclass(frozen=True, eq=False)
+class JointPath:
+    """The way of some of a robot's joints, not yet checked or timed. It is linear between knots."""
 
-    def __init__(self, paths: Sequence[LimbPath], lines: Sequence[Line]) -> None:
-        self.paths, self.lines = paths, lines
-        self.joint_names = tuple(name for path in paths for name in path.limb.joint_names)
-        self.indices = np.concatenate([path.limb.indices for path in paths])
-        self.units = np.concatenate([path.limb.units for path in paths])
-        self.start = np.concatenate([path.start for path in paths])
-        self.s = np.unique(np.concatenate([path.s for path in paths]))
-        self.q = np.hstack([path.at(self.s) for path in paths])
-        self.swings = bool((self.q[0] != self.start).any())
-        # m, the longest of the lines
-        self.extent = max(max(line.length, line.angle / _TURN_PER_METRE) for line in lines)
+    robot: Robot
+    indices: NDArray[np.intp]  # of its joints among the robot's
+    units: Array  # for each, the step that counts as much as one radian
+    start: Array  # differs from the first knot only where the joints swing round a singularity
+    q: Array  # (knots, joints)
+    s: Array  # the fraction of `extent` that is done at each knot
+    extent: float  # m that the farthest tip travels
+    lines: Sequence[CartesianLine] = ()  # those that the tips follow side by side, if they do
+
+    @classmethod
+    def along_lines(cls, paths: Sequence[LimbPath], lines: Sequence[CartesianLine]) -> "JointPath":
+        """The `paths` of several limbs on common knots. `lines` are in their targets' order."""
+        s = np.unique(np.concatenate([path.s for path in paths]))
+        return cls(
+            paths[0].limb.chains[0].robot,
+            np.concatenate([path.limb.indices for path in paths]),
+            np.concatenate([path.limb.units for path in paths]),
+            np.concatenate([path.start for path in paths]),
+            np.hstack([path.at(s) for path in paths]),
+            s,
+            max(max(line.length, line.angle / TURN_PER_METRE) for line in lines),
+            lines,
+        )
+
+    @classmethod
+    def through(cls, solver: Solver, indices: NDArray[np.intp], poses: Array) -> "JointPath":
+        """Straight in joint space from each row of `poses` to the next.
+
+        The rows hold all the robot's joints, of which only those at `indices` may differ.
+        """
+        poses = subdivide(poses, solver.units, 2 * SPACING)
+        steps = _LEVER * np.diff(lengths_along(poses, solver.units))
+        for chain in map(solver.chain, solver.robot.tips):
+            points = chain.fk(poses[:, chain.indices])[:, :3, 3]
+            steps = np.maximum(steps, np.linalg.norm(np.diff(points, axis=0), axis=1))
+        done = np.concatenate([[0.0], np.cumsum(steps)])
+        q, extent = poses[:, indices], float(done[-1])
+        return cls(
+            solver.robot, indices, solver.units[indices], q[0], q, done / (extent or 1), extent
+        )
+
+    @property
+    def joint_names(self) -> tuple[str, ...]:
+        """The names of its joints."""
+        return tuple(self.robot.joint_names[i] for i in self.indices)
+
+    @property
+    def swings(self) -> bool:
+        """Whether the joints go from `start` to the first knot before any tip sets out."""
+        return bool((self.q[0] != self.start).any())
+
+    def curves(self) -> list[JointCurve]:
+        """Its parts from rest to rest. Their columns are the joints and then `s`."""
+        parts = [np.column_stack([self.q, self.s])]
+        if self.swings:
+            parts.insert(0, np.column_stack([[self.start, self.q[0]], np.zeros(2)]))
+        return [JointCurve(rows, self.units) for rows in parts]
+
+    def place(self, s: float, links: Sequence[str]) -> str:
+        """Words for the fraction `s` of the way, by a tip whose joints move one of `links`."""
+        if not self.lines:
+            return f"{s * 100:.0f} % of the way"
+        robot = self.robot
+        joints = {j for link in links if link in robot.links for j in robot.path(link) if j.moves}
+        return min(self.lines, key=lambda line: joints.isdisjoint(robot.path(line.tip))).place(s)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +40,12 @@ class Solver:
         self.chain = lru_cache(maxsize=256)(self._chain)
         self.limbs = lru_cache(maxsize=256)(self._limbs)
         self.frame = lru_cache(maxsize=256)(self._frame)
+
+    @cached_property
+    def units(self) -> Array:
+        """For each of the robot's joints, the step that counts as much as one radian."""
+        size = max((self.chain(tip).size for tip in self.robot.tips), default=0.0) or 1.0
+        return np.where([joint.type == "prismatic" for joint in self.robot.actuated], size, 1.0)
 
     def compile(self, *links: str) -> None:
         """Compile the kernels of the tips and these links, as a first call would otherwise."""

@@ -9,7 +9,7 @@ from PIL import Image
 
 from legkin_ros.control.move import Recording
 from legkin_ros.kinematics.chain import Chain
-from legkin_ros.motion.line import Line
+from legkin_ros.motion.line import CartesianLine
 from legkin_ros.plots.arm import LINK_COLOUR
 from legkin_ros.plots.move import PATH_COLOUR, draw_stage, skeleton
 from legkin_ros.plots.style import new_figure
@@ -19,7 +19,11 @@ _MOST_FRAMES = 120  # a longer move is played faster
 
 
 def animate_move(
-    chain: Chain, line: Line, recording: Recording, path: Path, progress: Callable[[float], None]
+    chain: Chain,
+    line: CartesianLine,
+    recording: Recording,
+    path: Path,
+    progress: Callable[[float], None],
 ) -> None:
     figure = new_figure(4.6, 4.6)
     axes: Any = figure.add_subplot(projection="3d")

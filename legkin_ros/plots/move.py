@@ -8,7 +8,7 @@ import numpy as np
 from legkin_ros.control.move import Recording
 from legkin_ros.kinematics.chain import Chain
 from legkin_ros.model.transforms import Array
-from legkin_ros.motion.line import Line
+from legkin_ros.motion.line import CartesianLine
 from legkin_ros.plots.arm import LINK_COLOUR, TARGET_COLOUR, fit_cube
 from legkin_ros.plots.style import new_figure, save
 
@@ -16,7 +16,7 @@ PATH_COLOUR = "#1f5fd6"
 _FAINT, _ERROR_COLOUR = "#b8c0c8", "#c62828"
 
 
-def draw_stage(axes: Any, chain: Chain, line: Line, recording: Recording) -> None:
+def draw_stage(axes: Any, chain: Chain, line: CartesianLine, recording: Recording) -> None:
     """The whole robot as it starts, faintly, and the target; with room for all of the move."""
     robot = chain.robot
     poses = robot.link_poses(recording.joints[0])
@@ -39,7 +39,9 @@ def skeleton(chain: Chain, q: Array) -> Array:
     return chain.frames(q[chain.indices])[:, :3, 3]
 
 
-def plot_move(chain: Chain, line: Line, recording: Recording, measured: bool, path: Path) -> None:
+def plot_move(
+    chain: Chain, line: CartesianLine, recording: Recording, measured: bool, path: Path
+) -> None:
     """If it was not `measured`, the recording is of the command."""
     figure = new_figure(10.0, 5.2)
     grid = figure.add_gridspec(2, 2, width_ratios=(1.15, 1))

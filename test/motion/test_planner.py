@@ -9,7 +9,7 @@ import legkin_ros as lk
 from legkin_ros.control.follower import Follower
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.transforms import transform
-from legkin_ros.motion.line import Line
+from legkin_ros.motion.line import CartesianLine
 from legkin_ros.motion.planner import Planner
 from legkin_ros.motion.route import Present
 from legkin_ros.motion.targets import Outcome, RefusedError, Target
@@ -168,7 +168,7 @@ def test_a_line_that_would_jump_to_another_branch_is_refused():
     chain = lk.Chain(robot)
     for start, end in zip(chain.sample(30, 1), chain.sample(30, 2), strict=True):
         first, last = chain.fk(start), chain.fk(end)
-        line = Line("tip", first, Target("tip", last)).at(np.linspace(0, 1, 20_001))
+        line = CartesianLine("tip", first, Target("tip", last)).at(np.linspace(0, 1, 20_001))
         naive = chain.ik_path(line, start)
         if naive.ok.all() and np.abs(np.diff(naive.q, axis=0)).max() > 0.5:
             status, why = refusal(robot, [Target("tip", last)], start)
@@ -350,3 +350,43 @@ def test_a_stream_is_under_the_same_rules():
             planner.chase(rest, [target("FR_foot", 0.1, y, z)], 0.02)
     with pytest.raises(RefusedError, match="s old"):
         planner.chase(replace(rest, age=0.2), [target("FR_foot", 0.1, -0.08, -0.3)], 0.02)
+
+
+def test_joints_go_straight_in_joint_space_and_only_those_named():
+    robot = load("a1")
+    planner, rest = Planner(robot), Present.at_rest(robot.home_q)
+    trajectory = planner.move_joints(rest, {"FR_upper_joint": 1.2, "FR_hip_joint": -0.3}, 1.5)
+    assert trajectory.joint_names == ("FR_upper_joint", "FR_hip_joint")
+    q, goal = played(robot, robot.home_q, trajectory)[:, 0], robot.home_q.copy()
+    goal[[robot.index(name) for name in trajectory.joint_names]] = 1.2, -0.3
+    assert off_line(q, robot.home_q, goal) < 1e-9 and q[-1] == pytest.approx(goal)
+    assert trajectory.duration == pytest.approx(1.5)
+    for pace in ("smooth", "fastest"):
+        still = planner.move_joints(rest, robot.home_q, pace=pace)
+        assert np.abs(played(robot, robot.home_q, still)[:, 0] - robot.home_q).max() < 1e-12
+
+
+def test_a_joint_goal_is_eased_inside_a_limit_or_refused():
+    robot = load("pen_arm")
+    planner, rest = Planner(robot), Present.at_rest(robot.home_q)
+    near = planner.move_joints(rest, {"elbow": robot.upper[1] + 0.001})
+    assert near.positions[-1, 0] == robot.upper[1]
+    with pytest.raises(RefusedError, match="elbow cannot go to 9; its limits are"):
+        planner.move_joints(rest, {"elbow": 9})
+    bad = {"for 2 joints": [0.1], "finite": [0, math.nan], "elbow'?": {"elbw": 0}, "numbers": "ab"}
+    for why, goal in bad.items():
+        with pytest.raises(LegkinError, match=why):
+            planner.move_joints(rest, goal)
+
+
+def test_joint_moves_and_the_way_home_are_checked_for_collisions():
+    robot = load("quadruped")
+    planner, rest = Planner(robot, CollisionChecker(robot)), Present.at_rest(robot.home_q)
+    beyond = with_leg(robot, *lk.Chain(robot, "FL_foot").ik([0.1, -0.2, -0.33]).q)
+    with pytest.raises(RefusedError, match=r"% of the way, FL_\w+ would hit FR_"):
+        planner.move_joints(rest, beyond)
+    assert planner.homing_collision(rest) == ""
+
+    walled = Planner(robot, lambda q: ("a", "b") if 0.2 < q[0] < 0.3 else None)
+    assert "a would hit b" in walled.homing_collision(Present.at_rest(with_leg(robot, 0.5, 0.5, 1)))
+    assert not walled.homing_collision(Present.at_rest(with_leg(robot, 0.25, 0.5, 1)))

@@ -1,0 +1,71 @@
+"""How fast a move goes: the limits that its duration and pace imply, handed to the timing."""
+
+import math
+from typing import Literal, get_args
+
+import numpy as np
+
+from legkin_ros.errors import LegkinError
+from legkin_ros.model.transforms import Array
+from legkin_ros.motion.route import JointPath
+from legkin_ros.motion.timing import MinimumJerk, MotionLimits, TimeOptimal
+from legkin_ros.motion.trajectory import Trajectory
+
+MAX_DURATION = 3600.0  # s
+
+Pace = Literal["smooth", "fastest"]
+
+_EASY_SPEED, _EASY_ACCELERATION = 3.0, 40.0  # rad/s and rad/s² of a joint, with no duration
+_EASY_TIME, _LEAST_TIME = 0.3, 0.02  # s
+
+
+def check_pace(duration: float, pace: str) -> None:
+    """Raise `LegkinError` unless a move can be asked to take `duration` seconds at `pace`."""
+    if not 0 <= duration <= MAX_DURATION:
+        raise LegkinError(f"a duration must be 0 to {MAX_DURATION:g} s, not {duration}")
+    if pace not in get_args(Pace):
+        raise LegkinError(f"a pace is 'smooth' or 'fastest', not {pace!r}")
+
+
+def easy_limits(path: JointPath, speed: float) -> MotionLimits:
+    """For the columns of a path's curves, in a move with no duration. `speed` is a tip's, m/s."""
+    own = MotionLimits.of(path.robot, path.indices)
+    joint_speed = np.minimum(own.speed / 2, _EASY_SPEED * path.units)
+    easy = own.capped(joint_speed, _EASY_ACCELERATION * path.units)
+    return easy.with_column(speed / path.extent if path.extent else math.inf)
+
+
+def time_path(
+    path: JointPath, lead: float, duration: float, pace: Pace, speed: float
+) -> tuple[Trajectory, Array]:
+    """A path from rest to rest, and the fraction of it that is done at each point.
+
+    Args:
+        path: what to time.
+        lead: s in which the joints first brake to the path's start; zero if they are at rest.
+        duration: s for the whole, if the joints' limits allow it; zero for an easy pace.
+        pace: "smooth" for minimum jerk, or "fastest" to ride on the limits.
+        speed: m/s, a tip's peak at an easy pace.
+    """
+    robot, limits = path.robot, easy_limits(path, speed)
+    if duration:
+        easy, limits = limits, MotionLimits.of(robot, path.indices).with_column()
+        if pace == "fastest":  # which would otherwise start and stop in no time
+            stated = np.isfinite(limits.acceleration)
+            limits = limits.capped(acceleration=np.where(stated, math.inf, easy.acceleration))
+    laws = [MinimumJerk(c) if pace == "smooth" else TimeOptimal(c, limits) for c in path.curves()]
+    least = _EASY_TIME if pace == "smooth" and not duration else _LEAST_TIME
+    spans = np.maximum([law.least_time(limits) for law in laws], least)
+    spans *= max((duration - lead) / spans.sum(), 1.0)
+    pieces = [law.samples(span) for law, span in zip(laws, spans, strict=True)]
+    for piece, begins in zip(pieces, lead + np.cumsum(spans) - spans, strict=True):
+        piece.times[:] += begins
+    # The follower joins its command to the first point: the stop, or else the second sample.
+    firsts = [0 if lead else 1] + [1] * (len(pieces) - 1)
+    times, rows, *rates = (
+        np.concatenate([column[first:] for column, first in zip(columns, firsts, strict=True)])
+        for columns in zip(*pieces, strict=True)
+        if columns[0] is not None
+    )
+    q = np.clip(rows[:, :-1], robot.lower[path.indices], robot.upper[path.indices])
+    return Trajectory(path.joint_names, times, q, *(rate[:, :-1] for rate in rates)), rows[:, -1]
