@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from legkin_ros.control.plant import Command
+from legkin_ros.control.plant import Command, State
 from legkin_ros.model.parts import Servo
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
@@ -47,8 +47,26 @@ class Compensation:
         self._compliance = np.array([1 / s.kp if s.input == "position" else 0.0 for s in servos])
         self._lag = np.array([_lag(servo) for servo in servos])
 
-    def command(self, knot: Array) -> Command:
-        """The goals for rows of position, velocity, acceleration and contact effort."""
+    @property
+    def settled(self) -> bool:
+        """Whether the same knot would give the same command again, so that it may be reused."""
+        return True
+
+    @property
+    def correcting(self) -> bool:
+        """Whether the correction from readings is still bringing a joint to its place."""
+        return False
+
+    def reset(self) -> None:
+        """Forget what was learnt from readings. Call it when the robot is enabled or stopped."""
+
+    def command(self, knot: Array, state: State | None = None) -> Command:
+        """The goals for one cycle.
+
+        Args:
+            knot: rows of position, velocity, acceleration and contact effort, `lead` s from now.
+            state: the latest reading, if there is one.
+        """
         position, velocity, acceleration, effort = knot[0], knot[1], knot[2], knot[3]
         if not self._feed_forward:
             velocity = acceleration = self._still

@@ -43,13 +43,17 @@ class Engine(Protocol):
     def place(self, q: Array, base_pose: Array) -> None:
         """Put the robot at rest in a pose. A fixed base stays where it is."""
 
-    def set_gains(self, kp: Array, kd: Array) -> None: ...
+    def set_gains(self, kp: Array, kd: Array) -> None:
+        """Set each joint's stiffness `kp` (N·m/rad or N/m) and damping `kd` (the same, × s)."""
+
+    def limit_efforts(self, least: Array, most: Array) -> None:
+        """Keep each joint's effort from `least` to `most` (N·m or N), which may be infinite."""
 
     def step(self, drive: Array) -> None:
         """Advance by `TIMESTEP` under effort = drive - kp·q - kd·q̇, within the effort limits."""
 
     def joints(self) -> tuple[Array, Array, Array]:
-        """Position, velocity and the last step's effort."""
+        """Position, velocity, and the effort that was applied during the last step."""
 
     def body(self) -> BodyState: ...
 

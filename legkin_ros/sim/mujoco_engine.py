@@ -7,7 +7,7 @@ import numpy as np
 
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
-from legkin_ros.sim.engine import BodyState, Contact
+from legkin_ros.sim.engine import TIMESTEP, BodyState, Contact
 from legkin_ros.sim.mujoco_model import build_spec, compile_spec, quaternion
 
 _BAD_VALUES = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADCTRL))
@@ -30,16 +30,18 @@ class MujocoEngine:
                 target=joint.name,
                 trntype=mujoco.mjtTrn.mjTRN_JOINT,
                 biastype=mujoco.mjtBias.mjBIAS_AFFINE,
-                forcelimited=bool(np.isfinite(joint.effort)),
-                forcerange=(-joint.effort, joint.effort) if np.isfinite(joint.effort) else (0, 0),
+                forcelimited=True,
+                forcerange=(-np.inf, np.inf),
             )
         self.model = model = compile_spec(spec, robot)
         self.data = data = mujoco.MjData(model)
         self._qpos, self._qvel, self._ctrl = data.qpos, data.qvel, data.ctrl
-        self._effort = data.actuator_force
+        self._force = data.actuator_force
         self._blow_ups = data.warning.number[_BAD_VALUES]
         self._q = np.array([model.joint(name).qposadr[0] for name in robot.joint_names], dtype=int)
         self._v = np.array([model.joint(name).dofadr[0] for name in robot.joint_names], dtype=int)
+        self.set_gains(*np.zeros((2, len(self._v))))
+        self.limit_efforts(-robot.max_effort, robot.max_effort)
         self._viewer = self._open_viewer() if viewer else None
 
     @property
@@ -57,17 +59,31 @@ class MujocoEngine:
             self.data.joint(name).qpos = position
         if self._robot.floating:
             self._qpos[:3], self._qpos[3:7] = base_pose[:3, 3], quaternion(base_pose)
+        self._last_step = self._implicit, self._qvel[self._v], self._least, self._most
 
     def set_gains(self, kp: Array, kd: Array) -> None:
         self.model.actuator_biasprm[:, 1] = -kp
         self.model.actuator_biasprm[:, 2] = -kd
+        # The discrete integrator takes the spring at the end of the step too, not only the damper.
+        self._implicit = kd, kd + kp * (TIMESTEP if self._robot.floating else 0.0)
+
+    def limit_efforts(self, least: Array, most: Array) -> None:
+        self._least, self._most = least, most
+        self.model.actuator_forcerange[:, 0] = least
+        self.model.actuator_forcerange[:, 1] = most
 
     def step(self, drive: Array) -> None:
         self._ctrl[:] = drive
+        self._last_step = self._implicit, self._qvel[self._v], self._least, self._most
         mujoco.mj_step(self.model, self.data)
 
     def joints(self) -> tuple[Array, Array, Array]:
-        return self._qpos[self._q], self._qvel[self._v], self._effort.copy()
+        # MuJoCo's actuator force is from the start of the step. Unless it is at its limit, the
+        # integrator then adds what the gains make of the step's change in speed.
+        (on_old, on_new), before, least, most = self._last_step
+        velocity, force = self._qvel[self._v], self._force
+        free = (least < force) & (force < most)
+        return self._qpos[self._q], velocity, force + (on_old * before - on_new * velocity) * free
 
     def body(self) -> BodyState:
         if not self._robot.floating:

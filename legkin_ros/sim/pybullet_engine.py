@@ -27,7 +27,7 @@ class PybulletEngine:
 
     def __init__(self, robot: Robot, viewer: bool) -> None:
         self._robot = robot
-        self._least_effort = -robot.max_effort
+        self.limit_efforts(-robot.max_effort, robot.max_effort)
         with engine_urdf(robot, visuals=viewer) as path, silenced():
             self.client = client = pb.connect(pb.GUI if viewer else pb.DIRECT)
             for feature in (pb.COV_ENABLE_GUI, pb.COV_ENABLE_RENDERING):
@@ -105,11 +105,15 @@ class PybulletEngine:
         self.substeps = min(max(math.ceil(rate * TIMESTEP), 2), _MAX_SUBSTEPS)
         self._too_stiff = rate * TIMESTEP > _MAX_SUBSTEPS
         pb.setTimeStep(TIMESTEP / self.substeps, self.client)
+        self._set_friction()
+
+    def limit_efforts(self, least: Array, most: Array) -> None:
+        self._least, self._most = least, most
 
     def step(self, drive: Array) -> None:
         for _ in range(self.substeps):
             effort = drive - self._kp * self._q - self._kd * self._v
-            effort = np.minimum(np.maximum(effort, self._least_effort), self._robot.max_effort)
+            effort = np.minimum(np.maximum(effort, self._least), self._most)
             pb.setJointMotorControlArray(
                 self.body_id,
                 self.actuated,
@@ -167,7 +171,7 @@ class PybulletEngine:
         self._v = np.array([state[1] for state in states])
 
     def _remove_defaults(self) -> None:
-        """Switch off the air drag and joint motors that PyBullet adds unasked."""
+        """Switch off the air drag that PyBullet adds unasked."""
         for link in self._links.values():
             pb.changeDynamics(
                 self.body_id,
@@ -177,9 +181,14 @@ class PybulletEngine:
                 lateralFriction=1.0,  # multiplied by the floor's
                 physicsClientId=self.client,
             )
+
+    def _set_friction(self) -> None:
+        """Replace PyBullet's joint motors by dry friction: a weak motor that aims at rest.
+
+        PyBullet keeps the motor's effort as an impulse, so this has to follow each `setTimeStep`.
+        """
         for joint in self._robot.joints.values():
             if joint.moves:
-                # A motor that aims at rest with this much effort is dry friction.
                 pb.setJointMotorControl2(
                     self.body_id,
                     self._joints[joint.name],

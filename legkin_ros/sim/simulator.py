@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from legkin_ros.control.faults import Fault, FaultKind
 from legkin_ros.control.imu import Imu
 from legkin_ros.control.plant import Command, State
 from legkin_ros.errors import LegkinError, UnknownNameError
@@ -18,7 +19,11 @@ from legkin_ros.sim.imu import SimulatedImu
 
 ENGINES = ("mujoco", "pybullet")
 _STEPS_PER_FRAME = 16  # about 30 frames a simulated second
-_DIVERGED = "the simulation is unstable: the servos are too stiff for these inertias; lower kp"
+_DIVERGED = Fault(
+    FaultKind.PHYSICS,
+    "",
+    "the simulation is unstable: the servos are too stiff for these inertias; lower kp",
+)
 
 
 class Simulator:
@@ -41,7 +46,9 @@ class Simulator:
         self._imu = SimulatedImu(seed)
         self._impedance = np.array([servo.input == "impedance" for servo in self.servos])
         self._command = Command(*np.zeros((3, len(self.servos))))
-        self.set_gains([s.kp for s in self.servos], [s.kd for s in self.servos])
+        self._own_gains = np.array([(servo.kp, servo.kd) for servo in self.servos]).T
+        self._most_effort = robot.max_effort
+        self._relaxed = True  # until the reset
         self.reset()
 
     def __enter__(self) -> Self:
@@ -55,8 +62,14 @@ class Simulator:
         return self
 
     @property
+    def active_fault(self) -> Fault | None:
+        """Why the robot cannot run: the physics has blown up, which lasts until `reset`."""
+        return _DIVERGED if self.engine.diverged else None
+
+    @property
     def fault(self) -> str:
-        return _DIVERGED if self.engine.diverged else ""
+        """The active fault's message, or an empty string."""
+        return _DIVERGED.message if self.engine.diverged else ""
 
     @property
     def mass(self) -> float:
@@ -81,10 +94,39 @@ class Simulator:
         q = self.robot.home_q if q is None else np.array(q, dtype=float)
         self.engine.place(q, self.robot.base_pose if base_pose is None else base_pose)
         self._imu.rest(self.now())
+        if self._relaxed:
+            self._restore_gains()
         self._hold(q)
 
-    def set_gains(self, kp: ArrayLike, kd: ArrayLike) -> None:
-        """Change the gains, as an emulated motor does when told to."""
+    def set_gains(self, kp: ArrayLike | None, kd: ArrayLike | None) -> None:
+        """Change the gains of the impedance servos until `stop` or `enable`; others ignore it.
+
+        Args:
+            kp: each joint's stiffness in N·m/rad or N/m, or None for the profile's.
+            kd: each joint's damping in N·m·s/rad or N·s/m, or None for the profile's.
+        """
+        if not self._relaxed:
+            pairs = zip((kp, kd), self._own_gains, strict=True)
+            self.force_gains(
+                *(own if new is None else np.where(self._impedance, new, own) for new, own in pairs)
+            )
+
+    def limit_effort(self, joint_index: int, effort: float | None) -> None:
+        """Bound one joint's effort, as for a grip. It lasts through `stop` and `enable`.
+
+        Args:
+            joint_index: the joint's place in `Robot.joint_names`.
+            effort: in N·m or N, to either side; None for the joint's own limit, which always holds.
+        """
+        if effort is not None and not effort >= 0:
+            raise LegkinError(f"an effort limit must be zero or more, not {effort}")
+        most, own = self._most_effort.copy(), self.robot.max_effort[joint_index]
+        most[joint_index] = own if effort is None else min(effort, own)
+        self._most_effort = most
+        self.engine.limit_efforts(-most, most)
+
+    def force_gains(self, kp: ArrayLike, kd: ArrayLike) -> None:
+        """Set every servo's `kp` and `kd`, whatever its input, as an emulated servo does."""
         self._kp, self._kd = np.array(kp, dtype=float), np.array(kd, dtype=float)
         self.engine.set_gains(self._kp, self._kd)
         self.write(self._command)
@@ -94,14 +136,30 @@ class Simulator:
 
     def write(self, command: Command) -> None:
         self._command = command
-        self._drive = self._kp * command.position + self._kd * command.velocity + command.effort
+        if not self._relaxed:
+            self._drive = self._kp * command.position + self._kd * command.velocity + command.effort
 
     def enable(self) -> State:
+        """Switch the servos on with the profile's gains, and return the pose that they hold."""
         state = self.read()
-        return State(state.time, self._held_pose(state), state.velocity, state.effort)
+        pose = self._held_pose(state)
+        if self._relaxed or not self._has_own_gains():
+            self._restore_gains()
+            self._hold(pose)
+        return State(state.time, pose, state.velocity, state.effort)
 
     def stop(self) -> None:
-        self._hold(self._held_pose(self.read()))
+        """Hold the present pose with the profile's gains. A relaxed robot stays limp."""
+        if not self._relaxed:
+            pose = self._held_pose(self.read())
+            self._restore_gains()
+            self._hold(pose)
+
+    def relax(self) -> None:
+        """Take the torque off every servo, until `enable` or `reset`."""
+        self._relaxed = True
+        self._drive = none = np.zeros(len(self.servos))
+        self.force_gains(none, none)
 
     def close(self) -> None:
         self.engine.close()
@@ -129,7 +187,16 @@ class Simulator:
     def _held_pose(self, state: State) -> Array:
         # A loaded leg stands off its goal, and would sink by that much at every stop if it were
         # held where it is. A position servo's goal has feed-forward in it, so is no place to stay.
-        return np.where(self._impedance, self._command.position, state.position)
+        # Under other gains the goal may be anywhere, and the profile's would snap the joint to it.
+        keeps_goal = self._impedance & (self._kp == self._own_gains[0])
+        return np.where(keeps_goal, self._command.position, state.position)
+
+    def _restore_gains(self) -> None:
+        self._relaxed = False
+        self.force_gains(*self._own_gains)
+
+    def _has_own_gains(self) -> bool:
+        return np.array_equal((self._kp, self._kd), self._own_gains)
 
     def _hold(self, q: Array) -> None:
         still = np.zeros(len(q))

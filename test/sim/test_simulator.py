@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -114,6 +116,85 @@ def test_physics_that_blows_up_is_a_fault_until_reset(engine, tmp_path, monkeypa
         controller.submit(Trajectory(robot.joint_names, np.ones(1), robot.home_q[None] + 0.5))
         with pytest.raises(JobError, match="unstable"):
             controller.run()
+        assert simulator.active_fault.kind == "physics"
         simulator.reset()
-        assert not simulator.fault
+        assert not simulator.fault and simulator.active_fault is None
     assert capfd.readouterr().out == "" and list(tmp_path.iterdir()) == [profile]
+
+
+INERTIA = 0.01 + 0.2**2 + 2**2 * 0.001  # of the pendulum with its twin
+
+
+def with_swing(robot, **changes):
+    return replace(
+        robot, joints={**robot.joints, "swing": replace(robot.joints["swing"], **changes)}
+    )
+
+
+@engines
+def test_joint_friction_takes_its_stated_share_of_the_effort(pendulum, engine):
+    with Simulator(with_swing(pendulum, friction=0.2), engine) as simulator:
+        simulator.write(goal([50.0]))
+        simulator.sleep_until(0.2)
+        assert simulator.read().velocity == pytest.approx([(0.5 - 0.2) / INERTIA * 0.2], rel=0.03)
+
+
+@pytest.mark.parametrize("base", ["fixed", "floating"])
+def test_the_effort_read_in_mujoco_is_what_moved_the_joints(base):
+    import mujoco
+
+    robot = lk.load("a1", base=base)
+    with Simulator(robot) as simulator:
+        model, data = simulator.engine.model, simulator.engine.data
+        simulator.sleep_until(0.1)
+        simulator.write(goal(robot.home_q + np.tile([0.1, 0.3, -0.8], 4)))  # the knees saturate
+        for _ in range(5):
+            before, inertial = data.qvel.copy(), np.zeros(model.nv)
+            simulator.step()
+            mujoco.mj_mulM(model, data, inertial, (data.qvel - before) / simulator.period)
+            applied = inertial + data.qfrc_bias - data.qfrc_passive - data.qfrc_constraint
+            assert simulator.read().effort == pytest.approx(applied[-12:], abs=1e-3)
+
+
+@engines
+def test_one_joints_effort_can_be_bounded_and_freed(pendulum, engine):
+    with Simulator(pendulum, engine) as simulator:
+        simulator.write(goal([-50.0]))
+        for limit, effort in (0.1, 0.1), (7.0, 0.5), (0.0, 0.0), (None, 0.5):
+            simulator.limit_effort(0, limit)
+            simulator.step()
+            assert simulator.read().effort == pytest.approx([-effort])
+        with pytest.raises(lk.LegkinError, match="zero or more"):
+            simulator.limit_effort(0, float("nan"))
+
+
+@engines
+def test_a_relaxed_robot_falls_through_stop_and_is_enabled_where_it_lies(engine):
+    robot = lk.load("a1")
+    with Simulator(robot, engine) as simulator:
+        simulator.relax()
+        simulator.stop()
+        simulator.write(goal(robot.home_q))
+        simulator.sleep_until(0.8)
+        fallen = simulator.read()
+        assert simulator.ground_truth().pose[2, 3] < 0.15 and not fallen.effort.any()
+        assert simulator.enable().position == pytest.approx(fallen.position)
+        simulator.sleep_until(1.0)
+        assert simulator.read().effort.any()
+        assert simulator.read().position == pytest.approx(fallen.position, abs=0.05)
+
+
+def test_gains_reach_only_impedance_servos_and_last_until_a_stop(pendulum):
+    def push(simulator):
+        simulator.write(goal(simulator.read().position + 0.001))
+        simulator.step()
+        return simulator.read().effort[0] / 0.001
+
+    with Simulator(pendulum) as simulator:
+        simulator.set_gains([3.0], [0.0])
+        assert push(simulator) == pytest.approx(3.0)
+        simulator.stop()
+        assert push(simulator) == pytest.approx(pendulum.servos["swing"].kp, rel=0.2)
+    with Simulator(lk.load("pen_arm")) as simulator:
+        simulator.set_gains([0.0, 0.0], [0.0, 0.0])
+        assert push(simulator) > 100

@@ -160,7 +160,7 @@ class Emulator:
             gains.append((kp, channel.servo.kd if kd is None else kd * ratio**2))
         if gains != self._gains:
             self._gains = list(gains)
-            self.simulator.set_gains(*np.array(gains).T)
+            self.simulator.force_gains(*np.array(gains).T)
         self.simulator.write(Command(*np.array(rows).T))
         return self._goals
 
