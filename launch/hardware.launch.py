@@ -1,10 +1,12 @@
 """A robot on servos:  ros2 launch legkin_ros hardware.launch.py robot:=quadruped emulate:=true"""
 
-from launch import LaunchDescription
+from pathlib import Path
+from runpy import run_path
 
-from legkin_ros.nodes.bringup.launching import launch_description
-from legkin_ros.nodes.bringup.wiring_hardware import HardwareOptions, hardware_processes
+from launch import LaunchDescription
 
 
 def generate_launch_description() -> LaunchDescription:
-    return launch_description(HardwareOptions, hardware_processes)
+    """The arguments and the nodes."""
+    shared = run_path(str(Path(__file__).resolve().with_name("description.py")))
+    return shared["describe"]("--hardware")

@@ -1,10 +1,12 @@
 """A robot in MuJoCo or PyBullet:  ros2 launch legkin_ros sim.launch.py robot:=a1 rviz:=true"""
 
-from launch import LaunchDescription
+from pathlib import Path
+from runpy import run_path
 
-from legkin_ros.nodes.bringup.launching import launch_description
-from legkin_ros.nodes.bringup.wiring import SimOptions, sim_processes
+from launch import LaunchDescription
 
 
 def generate_launch_description() -> LaunchDescription:
-    return launch_description(SimOptions, sim_processes)
+    """The arguments and the nodes."""
+    shared = run_path(str(Path(__file__).resolve().with_name("description.py")))
+    return shared["describe"]()

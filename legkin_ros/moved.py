@@ -61,14 +61,14 @@ MODULES: dict[str, tuple[str, ...]] = {
     "nodes.ik_messages": ("nodes.ik.messages",),
     "nodes.ik_moving": ("nodes.ik.moving",),
     "nodes.ik_solving": ("nodes.ik.solving",),
-    "nodes.launching": ("nodes.bringup.launching",),
+    "nodes.launching": (),
     "nodes.processes": ("nodes.bringup.processes",),
     "nodes.rviz": ("nodes.bringup.rviz",),
     "nodes.sim": ("nodes.sim.node",),
     "nodes.walk": ("nodes.walk.node",),
     "nodes.walk_legs": ("nodes.walk.legs",),
     "nodes.walk_odometry": ("nodes.walk.odometry",),
-    "nodes.wiring": ("nodes.bringup.wiring",),
+    "nodes.wiring": ("nodes.bringup.wiring", "nodes.bringup.options"),
     "nodes.wiring_hardware": ("nodes.bringup.wiring_hardware",),
 }
 

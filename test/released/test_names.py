@@ -2,7 +2,6 @@
 
 import json
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -15,8 +14,6 @@ REPLACED = set((HERE / "replaced.txt").read_text().split())
 
 @pytest.mark.parametrize("name", RELEASED)
 def test_a_released_module_keeps_its_names(name):
-    if name == "nodes.launching" and not find_spec("launch_ros"):
-        pytest.skip("it needs launch_ros")
     module = import_module(f"legkin_ros.{name}")
     gone = {f"{name}:{item}" for item in RELEASED[name] if not hasattr(module, item)}
     assert gone == {item for item in REPLACED if item.startswith(f"{name}:")}

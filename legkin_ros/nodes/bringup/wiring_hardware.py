@@ -1,34 +1,23 @@
 """Which executables drive servos, real or emulated: for hardware.launch.py and `legkin up`."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from legkin_ros.errors import LegkinError
 from legkin_ros.hardware.layout import lay_out, with_protocol
+from legkin_ros.nodes.bringup.options import HardwareOptions, Parameters
 from legkin_ros.nodes.bringup.wiring import (
-    Options,
-    Parameters,
     Process,
-    argument,
+    checked_robot,
     companions,
+    on_this_computer,
     walks,
 )
 
 
-@dataclass(frozen=True)
-class HardwareOptions(Options):
-    enable: bool = argument(False, "Try once to enable, when every servo first answers")
-    emulate: bool = argument(False, "Drive emulated servos, and open none of the profile's ports")
-    ports: str = argument("", "In place of the profile's: one for each bus, with commas between")
-    protocol: str = argument("", "With emulate or ports: servos of this kind, numbered from 1")
-    clicks: bool = argument(False, "Let a click in RViz move the robot")
-
-
 def hardware_processes(options: HardwareOptions, folder: Path) -> list[Process]:
-    """`folder` is for files that must last as long as the processes do."""
-    robot = options.load()
+    """The nodes for these `options`. `folder` takes files that must last as long as they do."""
+    robot = checked_robot(options)
     ports = chosen_ports(options.ports, options.protocol, emulated=options.emulate)
-    lay_out(with_protocol(robot, options.protocol), ports)  # a wrong table is said once, up front
     shared = {
         **options.robot_parameters(sim_time=False),
         "protocol": options.protocol,
@@ -43,11 +32,15 @@ def hardware_processes(options: HardwareOptions, folder: Path) -> list[Process]:
     if options.emulate:
         physics: Parameters = {"engine": options.engine, "viewer": options.viewer}
         processes.append(Process("emulator", {**shared, **physics, "publish_tf": not walks(robot)}))
-    return [*processes, *companions(robot, options, folder, sim_time=False, clicks=options.clicks)]
+    processes += companions(robot, options, folder, sim_time=False, clicks=options.clicks)
+    here = on_this_computer(processes, options)
+    if processes[0] in here:
+        lay_out(with_protocol(robot, options.protocol), ports)  # say a wrong table once, up front
+    return here
 
 
 def chosen_ports(ports: str, protocol: str, *, emulated: bool) -> list[str]:
-    """The `ports` argument as a list, if it goes with the others."""
+    """The `ports` argument as a list, if it goes with `protocol` and with being `emulated`."""
     if ports and emulated:
         raise LegkinError("the emulator brings its own ports; leave out ports")
     if protocol and not (ports or emulated):

@@ -32,9 +32,27 @@ def test_the_emulator_shares_a_private_link_and_leaves_odom_to_the_walk_node(tmp
         ({"ports": "one", "emulate": "true"}, "leave out ports"),
         ({"robot": "quadruped", "ports": "one"}, "one port for each bus"),
         ({"ports": " "}, "one port for each bus"),
+        ({"nodes": "ik,drow"}, "did you mean 'draw'"),
+        ({"nodes": "walk"}, "no node 'walk' in this launch of pen_arm"),
         ({"robot": "quadruped", "ports": "one,"}, "one port for each bus"),
     ],
 )
 def test_a_mistake_is_said_before_anything_starts(tmp_path, arguments, why):
     with pytest.raises(lk.LegkinError, match=why):
         wired(tmp_path, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "nodes"),
+    [
+        ({"nodes": "hardware"}, ["hardware"]),
+        ({"nodes": "hardware", "emulate": "true"}, ["hardware", "emulator"]),
+        ({"nodes": "draw, ik"}, ["ik", "draw"]),
+        ({"nodes": "ik,robot_state_publisher"}, ["ik", "robot_state_publisher"]),
+        ({"nodes": "ik", "rviz": "true"}, ["ik", "robot_state_publisher", "rviz2"]),
+        # The laptop need not know the servo table.
+        ({"nodes": "ik,walk", "robot": "a1"}, ["ik", "walk"]),
+    ],
+)
+def test_nodes_chooses_what_starts_on_this_computer(tmp_path, arguments, nodes):
+    assert list(wired(tmp_path, **arguments)) == nodes
