@@ -21,7 +21,7 @@ from legkin_ros.control.controller import Controller
 from legkin_ros.control.plant import Command
 from legkin_ros.hardware.emulator.bench import Emulator
 from legkin_ros.hardware.emulator.lockstep import Lockstep
-from legkin_ros.hardware.exchange import converse
+from legkin_ros.hardware.exchange import transact
 from legkin_ros.hardware.layout import with_hardware, with_patience, with_protocol
 from legkin_ros.hardware.plant import HardwarePlant
 from legkin_ros.model.robot import Robot
@@ -161,8 +161,8 @@ def dynamixel_costs() -> tuple[float, ...]:
             bus, goals = plant.buses[0], command.position.tolist()
 
             def write_and_read() -> None:
-                converse([(bus.link, bus.driver.drive(goals, (), ()))], clock, clock.wait)
-                converse([(bus.link, bus.driver.sense())], clock, clock.wait)
+                transact([(bus.link, bus.driver.drive(goals, (), ()))], clock, clock.wait)
+                transact([(bus.link, bus.driver.sense())], clock, clock.wait)
 
             def whole_cycle() -> None:
                 plant.write(command)

@@ -61,7 +61,7 @@ def emulate(
     from legkin_ros.hardware.emulator.bench import Emulator
     from legkin_ros.hardware.emulator.line import Noise
     from legkin_ros.hardware.emulator.links import link_paths
-    from legkin_ros.hardware.emulator.real_time import Mishaps, steps
+    from legkin_ros.hardware.emulator.real_time import InjectedFaults, steps
     from legkin_ros.hardware.layout import lay_out, with_protocol
 
     if not (corrupt >= 0 and drop >= 0 and corrupt + drop <= 1):
@@ -91,6 +91,6 @@ def emulate(
             emulator.record = writer.writerow
         report({"buses": buses}, "\n".join(lines), as_json)
         sys.stdout.flush()
-        mishaps = Mishaps(overheat, brown_out, hang_up, joint)
-        for _ in steps(emulator, math.inf if seconds is None else seconds, mishaps):
+        injected = InjectedFaults(overheat, brown_out, hang_up, joint)
+        for _ in steps(emulator, math.inf if seconds is None else seconds, injected):
             pass

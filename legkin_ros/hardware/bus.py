@@ -3,33 +3,27 @@
 import math
 
 from legkin_ros.control.clock import Clock
-from legkin_ros.hardware.drivers.driver import Driver
-from legkin_ros.hardware.drivers.dynamixel import DynamixelSeries
-from legkin_ros.hardware.drivers.feetech import FeetechSeries
-from legkin_ros.hardware.drivers.registers import RegisterDriver
-from legkin_ros.hardware.drivers.text import TextDriver
-from legkin_ros.hardware.drivers.unitree_go import UnitreeDriver
-from legkin_ros.hardware.exchange import Link
+from legkin_ros.hardware.exchange import BusLink
 from legkin_ros.hardware.layout import BusLayout
 from legkin_ros.hardware.port import Port, PortError, Wait
-from legkin_ros.hardware.protocols.text import BOOT_TIME
+from legkin_ros.hardware.servos.family import servo_family
+from legkin_ros.hardware.servos.text.frames import BOOT_TIME
 from legkin_ros.model.profile.hardware import Hardware, StopMode
 
 _RETRY = 0.5  # s between attempts to open a port that is there
 
 
 class Bus:
-    def __init__(self, layout: BusLayout, hardware: Hardware, period: float) -> None:
+    def __init__(self, layout: BusLayout, hardware: Hardware) -> None:
         self.layout = layout
-        self.driver = _driver(layout, hardware, period)
-        self.link = Link(
+        self.driver = servo_family(layout.protocol).driver(layout, hardware)
+        self.link = BusLink(
             Port(layout.port, layout.baud), self.driver.decoder(), hardware.reply_timeout
         )
         self.has_feedback = layout.protocol != "text"
         # Such motors know their position only up to whole rotor turns, and never stop themselves.
         self.counts_rotor_turns = layout.protocol == "unitree_go"
         self.stop_mode: StopMode = hardware.stop or layout.family.stops[0]
-        self.max_temperature = hardware.max_temperature or layout.family.max_temperature
         self.ready_at = -math.inf  # when the far end will be listening
         self._next_attempt = -math.inf
 
@@ -45,15 +39,3 @@ class Bus:
             self.link.error = str(error)
         if not self.has_feedback:
             self.ready_at = clock.now() + BOOT_TIME
-
-
-def _driver(layout: BusLayout, hardware: Hardware, period: float) -> Driver:
-    match layout.protocol:
-        case "unitree_go":
-            return UnitreeDriver(layout.channels, hardware.damping, period)
-        case "dynamixel":
-            return RegisterDriver(layout.channels, DynamixelSeries(hardware.watchdog), layout.port)
-        case "feetech":
-            return RegisterDriver(layout.channels, FeetechSeries(), layout.port)
-        case "text":
-            return TextDriver(layout.channels)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from legkin_ros.hardware.bus import Bus
-from legkin_ros.hardware.drivers.driver import Reading
 from legkin_ros.hardware.plant import HardwarePlant
+from legkin_ros.hardware.servos.driver import Reading
 
 _WARM = 10.0  # °C below the limit
 
@@ -18,7 +18,7 @@ class Level(IntEnum):
 
 
 @dataclass(frozen=True)
-class Report:
+class HealthReport:
     level: Level
     name: str
     hardware_id: str
@@ -34,7 +34,7 @@ class Diagnostics:
         self._time = plant.clock.now()
         self._counts = {reading: (reading.heard, reading.lost) for reading in plant.readings}
 
-    def reports(self, stopped_by: str = "") -> list[Report]:
+    def reports(self, stopped_by: str = "") -> list[HealthReport]:
         """One for the whole robot, then one for each servo. `stopped_by` is a past fault."""
         plant = self._plant
         fault = plant.fault or stopped_by
@@ -49,15 +49,15 @@ class Diagnostics:
         now = plant.clock.now()
         elapsed, self._time = now - self._time, now
         return [
-            Report(level, "buses", plant.robot.name, message, values),
+            HealthReport(level, "buses", plant.robot.name, message, values),
             *(self._servo(b, r, elapsed, fault) for b in plant.buses for r in b.driver.readings),
         ]
 
-    def _servo(self, bus: Bus, reading: Reading, elapsed: float, fault: str) -> Report:
+    def _servo(self, bus: Bus, reading: Reading, elapsed: float, fault: str) -> HealthReport:
         channel = reading.channel
         heard, lost = self._counts[reading]
         self._counts[reading] = reading.heard, reading.lost
-        trouble = self._plant.monitor.troubles[channel.index]
+        trouble = str(self._plant.monitor.faults[channel.index] or "")
         if not trouble and fault.startswith(f"{channel.name} "):
             trouble = fault
         if trouble:
@@ -67,7 +67,7 @@ class Diagnostics:
             message += reading.caution and f"; it {reading.caution}"
         elif reading.lost > lost:
             level, message = Level.WARN, "losing frames"
-        elif reading.temperature > bus.max_temperature - _WARM:
+        elif reading.temperature > channel.max_temperature - _WARM:
             level, message = Level.WARN, "getting hot"
         else:
             level, message = Level.OK, "ok"
@@ -79,7 +79,9 @@ class Diagnostics:
             "temperature_c": _number(reading.temperature if measured else math.nan, 0),
             "fault": trouble,
         }
-        return Report(level, channel.name, f"{bus.layout.port} ID {channel.id}", message, values)
+        return HealthReport(
+            level, channel.name, f"{bus.layout.port} ID {channel.id}", message, values
+        )
 
 
 def _number(value: float, decimals: int = 2) -> str:

@@ -1,6 +1,6 @@
 """Requests and replies on several half-duplex buses at once, in one thread.
 
-A driver speaks as a generator, a Talk: it yields a Request and is sent the Answer. While one bus
+A driver speaks as a generator, a Talk: it yields a BusRequest and is sent the Answer. While one bus
 waits for its reply, the others go on.
 """
 
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from legkin_ros.control.clock import Clock
 from legkin_ros.hardware.port import Port, PortError, Wait
-from legkin_ros.hardware.protocols.framing import Decoder
+from legkin_ros.hardware.servos.framing import Decoder
 
 # Once a whole reply's worth of bytes has come out garbled, little more is likely to follow.
 _GRACE = 0.002  # s
@@ -18,7 +18,7 @@ _REPLY_DELAY = 0.0005  # s that a Dynamixel, as it is sold, waits before each re
 _ECHO_TIME = 0.05  # s; three times what a USB adapter holds bytes back
 
 
-class Request(NamedTuple):
+class BusRequest(NamedTuple):
     data: bytes
     ids: Sequence[int] = ()  # who should reply
     reply_size: int = 0  # bytes on the wire, for each
@@ -32,10 +32,10 @@ class Answer(NamedTuple):
     latency: float
 
 
-Talk = Generator[Request, Answer, None]
+Talk = Generator[BusRequest, Answer, None]
 
 
-class Link:
+class BusLink:
     """One port, and the request that is under way on it."""
 
     def __init__(self, port: Port, decoder: Decoder[Any] | None, timeout: float) -> None:
@@ -45,7 +45,7 @@ class Link:
         self.deadline = 0.0
         self._decoder = decoder
         self._timeout = timeout
-        self._request = Request(b"")
+        self._request = BusRequest(b"")
         self._frames: dict[int, Any] = {}
         self._started = 0.0
         self._sent_by = -math.inf  # when all that was handed to the adapter will have left it
@@ -65,7 +65,7 @@ class Link:
         self.echoes = bool(greeting) and greeting in heard
         self.error = ""
 
-    def ask(self, request: Request, now: float) -> bool:
+    def ask(self, request: BusRequest, now: float) -> bool:
         """Send a request. True if there is anything to wait for."""
         port, (data, ids, reply_size, _) = self.port, request
         port.discard_input()  # whatever came late for an earlier request
@@ -109,9 +109,9 @@ class Link:
                 self._frames[frame.id] = frame
 
 
-def converse(talks: Iterable[tuple[Link, Talk]], clock: Clock, wait: Wait) -> None:
+def transact(talks: Iterable[tuple[BusLink, Talk]], clock: Clock, wait: Wait) -> None:
     """Run each talk to its end. One whose port fails is dropped, and its link keeps the reason."""
-    waiting: dict[int, tuple[Link, Talk]] = {}
+    waiting: dict[int, tuple[BusLink, Talk]] = {}
     for link, talk in talks:
         if link.port.is_open and _advance(link, talk, None, clock):
             waiting[link.port.fd] = link, talk
@@ -135,7 +135,7 @@ def converse(talks: Iterable[tuple[Link, Talk]], clock: Clock, wait: Wait) -> No
                 del waiting[fd]
 
 
-def _advance(link: Link, talk: Talk, answer: Answer | None, clock: Clock) -> bool:
+def _advance(link: BusLink, talk: Talk, answer: Answer | None, clock: Clock) -> bool:
     """Go on to the next request that needs waiting for. False if the talk is over."""
     try:
         request = next(talk) if answer is None else talk.send(answer)

@@ -40,6 +40,9 @@ class Channel:
     max_effort: float
     rest: float
     servo: Servo
+    max_following_error: float
+    max_jump: float
+    max_temperature: float  # °C
 
     def angle(self, position: float) -> float:
         return self.ratio * (position - self.zero)
@@ -172,20 +175,24 @@ def _within_a_turn(joint: Joint, home: float) -> Joint:
 def _channel(robot: Robot, hardware: Hardware, joint: Joint) -> Channel:
     index, entry = robot.index(joint.name), hardware.joints[joint.name]
     gear = hardware.gear(joint.name)
-    built_in = FAMILIES[hardware.buses[entry.bus].protocol].gear
+    family = FAMILIES[hardware.buses[entry.bus].protocol]
+    unit = family.gear / gear if joint.type == "prismatic" else 1.0
     return Channel(
         index=index,
         name=joint.name,
         id=entry.id,
         zero=entry.zero,
         ratio=entry.sign * gear,
-        unit=built_in / gear if joint.type == "prismatic" else 1.0,
+        unit=unit,
         lower=joint.lower,
         upper=joint.upper,
         max_speed=float(robot.max_speed[index]),
         max_effort=joint.effort,
         rest=hardware.rest.get(joint.name, float(robot.home_q[index])),
         servo=robot.servos[joint.name],
+        max_following_error=unit * (entry.max_following_error or hardware.max_following_error),
+        max_jump=unit * (entry.max_jump or hardware.max_jump),
+        max_temperature=entry.max_temperature or hardware.max_temperature or family.max_temperature,
     )
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from legkin_ros.control.faults import Fault, FaultKind
 from legkin_ros.control.plant import Command
 from legkin_ros.errors import JobError
 from legkin_ros.model.robot import Robot
@@ -11,6 +12,14 @@ from legkin_ros.model.transforms import Array
 _LONGEST_STEP = 0.05  # s
 _EASING = 0.5  # s
 _ANY_EFFORT = 1e6  # for a joint with no limit: more than any frame can carry
+
+
+class RefusedCommandError(JobError):
+    """A command that must not reach the servos."""
+
+    def __init__(self, joint: str, message: str) -> None:
+        super().__init__(message)
+        self.fault = Fault(FaultKind.BAD_COMMAND, joint, message)
 
 
 class GoalLimiter:
@@ -46,19 +55,20 @@ class GoalLimiter:
         """The positions, speeds and efforts to send.
 
         Raises:
-            JobError: naming the joint, if anything in the command is not finite, or if its
+            RefusedCommandError: if anything in the command is not finite, or if a joint's
                 trajectory ran on during a long stall.
         """
         robot, before = self._robot, self._goal
         rows = np.array((command.position, command.velocity, command.effort))
         if not np.isfinite(rows).all():
             joint = robot.joint_names[int(np.argmin(np.isfinite(rows).all(axis=0)))]
-            raise JobError(f"the command for {joint} is not a finite number")
+            raise RefusedCommandError(joint, f"the command for {joint} is not a finite number")
         elapsed = now - self._time
         if elapsed > self._longest_stall and (far := abs(rows[0] - before) > self._max_jump).any():
-            raise JobError(
-                f"{robot.joint_names[int(far.argmax())]} would have to leap to its goal: the "
-                f"computer stalled for {elapsed:.1f} s"
+            joint = robot.joint_names[int(far.argmax())]
+            raise RefusedCommandError(
+                joint,
+                f"{joint} would have to leap to its goal: the computer stalled for {elapsed:.1f} s",
             )
         step = self._max_speed * min(elapsed, self._longest)
         goal = np.minimum(np.maximum(rows[0], robot.lower), robot.upper)

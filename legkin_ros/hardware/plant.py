@@ -11,18 +11,21 @@ from typing import Self
 import numpy as np
 
 from legkin_ros.control.clock import Clock, SteadyClock
+from legkin_ros.control.faults import Fault, FaultKind, Reaction
 from legkin_ros.control.plant import Command, State
 from legkin_ros.errors import JobError
 from legkin_ros.hardware.bus import Bus
-from legkin_ros.hardware.exchange import Talk, converse
+from legkin_ros.hardware.exchange import Talk, transact
 from legkin_ros.hardware.layout import cycle_period, hardware_of, lay_out
-from legkin_ros.hardware.limits import GoalLimiter
+from legkin_ros.hardware.limits import GoalLimiter, RefusedCommandError
 from legkin_ros.hardware.monitor import SILENT_AFTER, Monitor
 from legkin_ros.hardware.port import PortError, Wait, wait_readable
-from legkin_ros.hardware.rest import RestDoubt
-from legkin_ros.hardware.timing import Timing
+from legkin_ros.hardware.servos.driver import Reading
+from legkin_ros.hardware.timing import BusTiming
+from legkin_ros.hardware.zero_lock import ZeroLock
 from legkin_ros.model.profile.hardware import StopMode
 from legkin_ros.model.robot import Robot
+from legkin_ros.model.transforms import Array
 
 OVERTRAVEL = 0.15  # rad past a limit that a limp joint may lie; more means a wrong sign or zero
 
@@ -51,7 +54,7 @@ class HardwarePlant:
         layouts, hardware = lay_out(robot, ports), hardware_of(robot)
         self.robot, self.clock, self._wait = robot, clock or SteadyClock(), wait
         self.period = cycle_period(robot)
-        self.buses = [Bus(layout, hardware, self.period) for layout in layouts]
+        self.buses = [Bus(layout, hardware) for layout in layouts]
         self.has_feedback = all(bus.has_feedback for bus in self.buses)
         pairs = [
             p for b in self.buses for p in zip(b.driver.readings, b.driver.servos, strict=True)
@@ -61,24 +64,25 @@ class HardwarePlant:
         self.servos = tuple(servo for _, servo in pairs)
         self.monitor = Monitor(self.buses, hardware)
         self._longest_stall = hardware.watchdog
-        self._max_jump = hardware.max_jump * np.array([r.channel.unit for r in self.readings])
-        self.timing = Timing(self.period)
-        self.fault = ""
+        self._max_jump = np.array([r.channel.max_jump for r in self.readings])
+        self.timing = BusTiming(self.period)
+        self.active_fault: Fault | None = None
         self.was_switched = False  # on or off, by `enable` or `stop`
-        self._doubt = RestDoubt(bus.layout.port for bus in self.buses if bus.counts_rotor_turns)
+        self._doubt = ZeroLock(bus.layout.port for bus in self.buses if bus.counts_rotor_turns)
         self._limiter: GoalLimiter | None = None  # only while enabled
         self._goals: list[float] | None = None
         self._modes: dict[Bus, StopMode] = dict.fromkeys(self.buses, "limp")  # of the last stop
         self._has_run = self._closed = False
-        self._refused = ""
+        self._refused: Fault | None = None
         self._stamp = -math.inf
         atexit.register(self.close)
         try:
             for bus in self.buses:
                 bus.connect(self.clock, wait)
-            self.fault = next((bus.link.error for bus in self.buses if bus.link.error), "")
-            if self.fault and not patient:
-                raise PortError(self.fault)
+            if error := next((bus.link.error for bus in self.buses if bus.link.error), ""):
+                if not patient:
+                    raise PortError(error)
+                self.active_fault = Fault(FaultKind.PORT, "", error)
         except BaseException:
             self.close()
             raise
@@ -88,6 +92,11 @@ class HardwarePlant:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def fault(self) -> str:
+        """The message of `active_fault`, or nothing."""
+        return self.active_fault.message if self.active_fault else ""
 
     @property
     def enabled(self) -> bool:
@@ -119,12 +128,12 @@ class HardwarePlant:
             return
         try:
             goals = self._limiter.limit(command, self.clock.now())
-        except JobError as error:
-            self._refused = str(error)  # outlives the next read, after which it is looked for
+        except RefusedCommandError as error:
+            self._refused = error.fault  # outlives the next read, after which it is looked for
             self._fail(self._refused)
             return
         self._goals = goals[0]
-        self._converse(lambda bus: bus.driver.drive(*goals))
+        self._transact(lambda bus: bus.driver.drive(*goals))
 
     def enable(self) -> State:
         self.was_switched = True
@@ -132,9 +141,12 @@ class HardwarePlant:
             return self._healthy_state()
         self.clock.sleep_until(max(bus.ready_at for bus in self.buses))
         self._healthy_state()
-        self._converse(lambda bus: bus.driver.inspect())
+        self._transact(lambda bus: bus.driver.inspect())
         state = self._healthy_state()
         self._check_range()
+        self.set_gains(None, None)
+        for reading in self.readings:
+            reading.spared = False
         self._goals = pose = state.position.tolist()
         self._limiter = GoalLimiter(
             self.robot,
@@ -145,7 +157,7 @@ class HardwarePlant:
             self._max_jump,
         )
         try:
-            self._converse(lambda bus: bus.driver.arm(pose))
+            self._transact(lambda bus: bus.driver.arm(pose))
             self._healthy_state()  # torque-on can itself change a reading
         except BaseException:
             # Servos that were off go back to off: their goals may never have been set.
@@ -160,6 +172,32 @@ class HardwarePlant:
         if self.enabled:
             self._halt(lambda bus: bus.stop_mode)
 
+    def relax(self) -> None:
+        """Take the torque off every servo. Readings go on, and `enable` works again."""
+        self.was_switched = True
+        self._halt(lambda _: "limp")
+
+    def set_gains(self, kp: Array | None, kd: Array | None) -> None:
+        """Give impedance servos other gains from the next `write` on, until a stop or `enable`.
+
+        Args:
+            kp: for each joint, in N·m/rad; None for the profile's.
+            kd: for each joint, in N·m·s/rad; None for the profile's.
+        """
+        for gains in kp, kd:
+            if gains is not None and not (sound := np.isfinite(gains) & (gains >= 0)).all():
+                joint = self.robot.joint_names[int(np.argmin(sound))]
+                message = f"a gain for {joint} is negative, or not a finite number"
+                self._refused = Fault(FaultKind.BAD_COMMAND, joint, message)
+                self._fail(self._refused)
+                return
+        for bus in self.buses:
+            bus.driver.set_gains(*(None if gains is None else gains.tolist() for gains in (kp, kd)))
+        # A softer joint strays further under the same torque.
+        for index, servo in enumerate(self.servos):
+            asked = float(kp[index]) if kp is not None and servo.input == "impedance" else math.inf
+            self.monitor.softness[index] = max(1.0, servo.kp / asked) if asked else math.inf
+
     def abort(self) -> None:
         """Stop as for a fault: Unitree motors are damped, whatever `stop` means."""
         self._halt(self._emergency_mode)
@@ -172,7 +210,7 @@ class HardwarePlant:
         """
         self._healthy_state(despite_doubt=True)
         self._doubt.end()
-        self.fault = ""
+        self.active_fault = None
 
     def close(self) -> None:
         with _undisturbed():
@@ -191,17 +229,17 @@ class HardwarePlant:
         if not self.enabled:
             for bus in self.buses:
                 bus.connect(self.clock, self._wait)
-        self._converse(lambda bus: bus.driver.sense())
+        self._transact(lambda bus: bus.driver.sense())
         monitor = self.monitor
         fault = monitor.check(self._goals)
         if monitor.lost_count:
             self._doubt.begin(monitor.lost_count, lasting=self.enabled)
-        fault, self._refused = self._refused or fault, ""
+        fault, self._refused = self._refused or fault, None
         doubt = "" if despite_doubt else self._doubt.fault
         if fault or doubt:
-            self._fail(fault or doubt)
+            self._fail(fault or Fault(FaultKind.ZERO_LOST, "", doubt))
         else:
-            self.fault = ""
+            self.active_fault = None
         if doubt or not monitor.complete:
             return None
         rows = [(r.position, r.speed, r.effort) for r in self.readings]
@@ -226,10 +264,26 @@ class HardwarePlant:
                     "its sign and zero with `legkin calibrate joints`"
                 )
 
-    def _fail(self, fault: str) -> None:
-        news, self.fault = not self.fault, fault
+    def _fail(self, fault: Fault) -> None:
+        news, self.active_fault = not self.active_fault, fault
+        # A servo can also overheat while it holds a robot that was stopped long ago.
+        harmed = [
+            reading
+            for reading, own in zip(self.readings, self.monitor.faults, strict=True)
+            if own and own.kind.reaction is Reaction.RELAX and not reading.spared
+        ]
+        for reading in harmed:
+            reading.spared = True
         if self.enabled or (news and self._has_run):
-            self.abort()
+            self._halt(lambda bus: self._emergency_mode(bus) or self._sparing(bus, harmed))
+        elif harmed:
+            self._halt(lambda bus: self._sparing(bus, harmed))
+
+    def _sparing(self, bus: Bus, harmed: Sequence[Reading]) -> StopMode | None:
+        """How to stop a stopped bus anew, if one of its servos must no longer hold."""
+        if not any(reading in bus.driver.readings for reading in harmed):
+            return None
+        return "damp" if bus.counts_rotor_turns else self._modes[bus]
 
     def _emergency_mode(self, bus: Bus) -> StopMode | None:
         """For a fault or an exit. Position servos that are stopped already stay as they are."""
@@ -241,12 +295,13 @@ class HardwarePlant:
         modes = {bus: mode for bus in self.buses if (mode := mode_for(bus))}
         self._limiter = self._goals = None
         self._modes |= modes
+        self.set_gains(None, None)
         talks = [(b.link, b.driver.halt(mode, self.monitor.trusted)) for b, mode in modes.items()]
-        converse(talks, self.clock, self._wait)
+        transact(talks, self.clock, self._wait)
 
-    def _converse(self, talk: Callable[[Bus], Talk]) -> None:
+    def _transact(self, talk: Callable[[Bus], Talk]) -> None:
         started = self.clock.now()
-        converse([(bus.link, talk(bus)) for bus in self.buses], self.clock, self._wait)
+        transact([(bus.link, talk(bus)) for bus in self.buses], self.clock, self._wait)
         self.timing.on_the_bus(self.clock.now() - started)
 
 

@@ -8,9 +8,11 @@ from typing import Any
 from legkin_ros.control.clock import Clock, SteadyClock
 from legkin_ros.errors import LegkinError
 from legkin_ros.hardware.port import Port, PortError, Wait, wait_readable
-from legkin_ros.hardware.protocols import dynamixel, feetech, unitree_go
-from legkin_ros.hardware.protocols.framing import Decoder
-from legkin_ros.hardware.protocols.registers import Status
+from legkin_ros.hardware.servos.dynamixel import frames as dynamixel
+from legkin_ros.hardware.servos.feetech import frames as feetech
+from legkin_ros.hardware.servos.framing import Decoder
+from legkin_ros.hardware.servos.registers.frames import StatusPacket
+from legkin_ros.hardware.servos.unitree_go import frames as unitree_go
 from legkin_ros.model.profile.hardware import FAMILIES, ProtocolName
 
 _TURNAROUND = 0.0015  # s; a servo starts its reply well within this
@@ -33,8 +35,8 @@ class _Probe:
     model: Callable[[Any], str | None]
 
 
-def _model_in(names: dict[int, str], size: int) -> Callable[[Status], str | None]:
-    def model(status: Status) -> str | None:
+def _model_in(names: dict[int, str], size: int) -> Callable[[StatusPacket], str | None]:
+    def model(status: StatusPacket) -> str | None:
         number = int.from_bytes(status.params[:2], "little")
         return names.get(number, f"model {number}") if len(status.params) == size else None
 
@@ -44,7 +46,7 @@ def _model_in(names: dict[int, str], size: int) -> Callable[[Status], str | None
 _PROBES = {
     "unitree_go": _Probe(
         (FAMILIES["unitree_go"].baud,),
-        lambda id: unitree_go.encode_command(unitree_go.Command(id)),
+        lambda id: unitree_go.encode_command(unitree_go.MotorCommand(id)),
         unitree_go.REPLY_SIZE,
         unitree_go.replies,
         lambda _: "GO-M8010-6",

@@ -13,7 +13,7 @@ _ADVICE = (
 )
 
 
-class Timing:
+class BusTiming:
     """Means over the last whole second; NaN until one has passed."""
 
     def __init__(self, period: float) -> None:

@@ -8,7 +8,7 @@ import pytest
 import serial
 
 from legkin_ros.hardware.emulator.bench import Emulator
-from legkin_ros.hardware.emulator.real_time import Mishaps, steps
+from legkin_ros.hardware.emulator.real_time import InjectedFaults, steps
 from support.cli import legkin
 from support.hardware import arm
 
@@ -60,7 +60,7 @@ def test_bad_input_is_refused(tmp_path, arguments, why):
 def test_mishaps_come_on_time_and_pass(tmp_path):
     with Emulator(arm("feetech"), [link := tmp_path / "port"]) as emulator:
         elbow, seen = emulator.shafts["elbow"], []
-        for _ in steps(emulator, 2.2, Mishaps(0.1, 0.2, 0.05, "elbow")):
+        for _ in steps(emulator, 2.2, InjectedFaults(0.1, 0.2, 0.05, "elbow")):
             now = link.exists(), elbow.temperature > 90, elbow.powered
             if not seen or now != seen[-1][1]:
                 seen.append((round(emulator.now(), 2), now))

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from legkin_ros.hardware.rest import RestDoubt
+from legkin_ros.hardware.zero_lock import ZeroLock
 from support.cli import legkin
 from support.hardware import PATIENT, Wire, arm, load, running_emulator, write_profile
 
@@ -29,7 +29,7 @@ def test_at_rest_confirms_the_pose_after_a_brown_out(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
     robot, port = arm("unitree_go"), str(tmp_path / "port")
     profile = write_profile(tmp_path / "arm.yaml", robot, **PATIENT | {"reply_timeout": 0.5})
-    RestDoubt([port]).begin("elbow", lasting=True)
+    ZeroLock([port]).begin("elbow", lasting=True)
     with running_emulator(robot, tmp_path):
         refused = legkin("home", profile, "--port", port, "--json")
         assert refused.code == 1 and "--at-rest" in refused.json["message"]

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from legkin_ros.hardware.protocols import text
+from legkin_ros.hardware.servos.text import frames as text
 from legkin_ros.model.resources import SHARE
 
 BOARD = """

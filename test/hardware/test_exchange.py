@@ -5,12 +5,12 @@ from contextlib import ExitStack
 import pytest
 
 from legkin_ros.control.clock import SteadyClock
-from legkin_ros.hardware.exchange import Link, Request, converse
+from legkin_ros.hardware.exchange import BusLink, BusRequest, transact
 from legkin_ros.hardware.port import Port, wait_readable
-from legkin_ros.hardware.protocols import feetech
+from legkin_ros.hardware.servos.feetech import frames as feetech
 from support.hardware import golden
 
-READ = Request(feetech.DIALECT.read(1, feetech.POSITION), (1,), 8, 2)
+READ = BusRequest(feetech.DIALECT.read(1, feetech.POSITION), (1,), 8, 2)
 REPLY = golden("sts_read_reply")[0]["bytes"]
 
 
@@ -22,7 +22,7 @@ def connect():
         def make(echo=False):
             far, near = os.openpty()
             tty.setraw(near)
-            link = Link(Port(os.ttyname(near), 1_000_000), feetech.DIALECT.statuses(), 5.0)
+            link = BusLink(Port(os.ttyname(near), 1_000_000), feetech.DIALECT.statuses(), 5.0)
             for close, *arguments in (os.close, far), (os.close, near), (link.port.close,):
                 stack.callback(close, *arguments)
 
@@ -48,7 +48,7 @@ def ask(link, far, pieces):
             os.write(far, pieces.pop(0))
         return wait_readable(fds, 0)
 
-    converse([(link, talk())], SteadyClock(), wait)
+    transact([(link, talk())], SteadyClock(), wait)
     return answers[0]
 
 
@@ -78,7 +78,7 @@ def test_a_short_reply_or_one_without_its_data_gives_no_value(connect, wrong):
 
 def test_a_reply_is_not_late_while_earlier_frames_are_still_leaving_the_adapter(connect):
     link, _ = connect()
-    link.ask(Request(bytes(1000)), now=100.0)
+    link.ask(BusRequest(bytes(1000)), now=100.0)
     link.ask(READ, now=100.0)
     assert link.deadline == pytest.approx(100 + (1000 + 8 + 8) * 10e-6 + 0.0005 + 5.0, abs=1e-9)
 
@@ -96,5 +96,5 @@ def test_buses_are_served_side_by_side(connect):
             os.write(far, REPLY)
         return wait_readable(fds, 0)
 
-    converse([(first, talk()), (second, talk())], SteadyClock(), wait)
+    transact([(first, talk()), (second, talk())], SteadyClock(), wait)
     assert waited_on == [2, 2, 2]

@@ -6,14 +6,14 @@ from contextlib import closing
 import pytest
 
 from legkin_ros.hardware import port as port_module
-from legkin_ros.hardware.emulator.line import Line, Noise
-from legkin_ros.hardware.emulator.text import TextChain
+from legkin_ros.hardware.emulator.line import Noise, SerialLine
 from legkin_ros.hardware.port import Port, PortError
+from legkin_ros.hardware.servos.text.emulator import TextChain
 
 
 @pytest.fixture
 def adapter(tmp_path):
-    line = Line(tmp_path / "ttyUSB0", TextChain([]), None, Noise(), 0)
+    line = SerialLine(tmp_path / "ttyUSB0", TextChain([]), None, Noise(), 0)
     line.plug_in()
     yield line
     line.hang_up()

@@ -14,8 +14,11 @@ from legkin_ros.hardware.emulator.bench import Emulator
 from legkin_ros.hardware.emulator.links import link_paths
 from legkin_ros.hardware.emulator.real_time import steps
 from legkin_ros.hardware.layout import PATIENCE, with_hardware, with_protocol
-from legkin_ros.hardware.protocols import dynamixel, feetech, text, unitree_go
-from legkin_ros.hardware.protocols.registers import SYNC_WRITE
+from legkin_ros.hardware.servos.dynamixel import frames as dynamixel
+from legkin_ros.hardware.servos.feetech import frames as feetech
+from legkin_ros.hardware.servos.registers.frames import SYNC_WRITE
+from legkin_ros.hardware.servos.text import frames as text
+from legkin_ros.hardware.servos.unitree_go import frames as unitree_go
 from legkin_ros.model.resources import SHARE
 from legkin_ros.motion.trajectory import Trajectory
 
@@ -29,7 +32,7 @@ load = cache(lk.load)
 
 def golden(prefix, **wanted):
     """Frames made or judged by the makers' own libraries; `origin` says how."""
-    frames = json.loads((Path(__file__).parents[1] / "hardware/protocols/frames.json").read_text())
+    frames = json.loads((Path(__file__).parents[1] / "hardware/servos/frames.json").read_text())
     chosen = [
         frame | {"bytes": bytes.fromhex(frame["hex"])}
         for frame in frames

@@ -10,7 +10,7 @@ import numpy as np
 from legkin_ros.control.clock import Clock
 from legkin_ros.errors import JobError
 from legkin_ros.hardware.bus import Bus
-from legkin_ros.hardware.exchange import Talk, converse
+from legkin_ros.hardware.exchange import Talk, transact
 from legkin_ros.hardware.layout import hardware_of, lay_out, with_hardware
 from legkin_ros.hardware.monitor import SILENT_AFTER, silence
 from legkin_ros.hardware.port import PortError, Wait
@@ -36,14 +36,14 @@ class BareServos:
 
     def talk(self, talk: Callable[[Bus], Talk | None]) -> None:
         talks = [(bus.link, each) for bus in self._buses if (each := talk(bus))]
-        converse(talks, self._clock, self._wait)
+        transact(talks, self._clock, self._wait)
 
     def read(self) -> dict[str, float]:
         for _ in range(2 * SILENT_AFTER):
             self.talk(lambda bus: bus.driver.sense())
             for bus in self._buses:
                 if fault := bus.link.error or silence(bus):
-                    raise JobError(fault)
+                    raise JobError(str(fault))
             if not any(reading.missed for reading in self.readings.values()):
                 return {name: reading.position for name, reading in self.readings.items()}
         raise JobError("too many replies are lost to read every servo at once; check the cables")
@@ -73,7 +73,7 @@ def open_bare(robot: Robot, ports: Sequence[str], clock: Clock, wait: Wait) -> I
     table = {n: ServoEntry(bus=e.bus, id=e.id, gear=e.gear) for n, e in hardware.joints.items()}
     bare = replace(robot, joints=joints, calibration=Calibration(version=1))
     bare = with_hardware(bare, joints=table, rest=dict.fromkeys(table, 0.0))
-    buses = [Bus(layout, hardware, _JOG_PERIOD) for layout in lay_out(bare, ports)]
+    buses = [Bus(layout, hardware) for layout in lay_out(bare, ports)]
     servos = BareServos(buses, clock, wait)
     try:
         for bus in buses:

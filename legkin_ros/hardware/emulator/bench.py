@@ -10,15 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from legkin_ros.control.plant import Command
-from legkin_ros.hardware.emulator.dynamixel import DynamixelServo
-from legkin_ros.hardware.emulator.feetech import FeetechServo
-from legkin_ros.hardware.emulator.line import Line, Noise
-from legkin_ros.hardware.emulator.registers import RegisterChain
+from legkin_ros.hardware.emulator.line import Noise, SerialLine
 from legkin_ros.hardware.emulator.servo import LIMP, Members, ServoChain, Shaft
-from legkin_ros.hardware.emulator.text import TextChain
-from legkin_ros.hardware.emulator.unitree_go import UnitreeChain
 from legkin_ros.hardware.layout import BusLayout, hardware_of, lay_out
-from legkin_ros.hardware.protocols import dynamixel, feetech
+from legkin_ros.hardware.servos.family import servo_family
 from legkin_ros.model.robot import Robot
 from legkin_ros.sim.simulator import Simulator
 
@@ -58,7 +53,7 @@ class Emulator:
             for number, (layout, link) in enumerate(zip(layouts, links, strict=True)):
                 members = [(c.id, self.shafts[c.name]) for c in layout.channels]
                 chain, baud = servo_chain(layout, members), buses[layout.name].baud
-                self.lines.append(Line(link, chain, baud, noise or Noise(), seed + number))
+                self.lines.append(SerialLine(link, chain, baud, noise or Noise(), seed + number))
                 stack.callback(self.lines[-1].hang_up)
                 self.lines[-1].plug_in()
             self._cleanup = stack.pop_all()
@@ -175,13 +170,5 @@ class Emulator:
 
 
 def servo_chain(layout: BusLayout, members: Members) -> ServoChain:
-    match layout.protocol:
-        case "unitree_go":
-            return UnitreeChain(members)
-        case "dynamixel":
-            servos = [DynamixelServo(*member, layout.baud) for member in members]
-            return RegisterChain(dynamixel.DIALECT, servos)
-        case "feetech":
-            return RegisterChain(feetech.DIALECT, [FeetechServo(*m, layout.baud) for m in members])
-        case "text":
-            return TextChain(members)
+    """The emulated servos of the bus `layout`, with these IDs and shafts."""
+    return servo_family(layout.protocol).emulator(layout, members)

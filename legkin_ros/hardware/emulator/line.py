@@ -25,7 +25,7 @@ class Noise:
     drop: float = 0.0  # the share with one byte missing
 
 
-class Line:
+class SerialLine:
     """Reached through the symbolic link `path`, which is there only while it is plugged in.
 
     Args:

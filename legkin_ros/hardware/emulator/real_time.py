@@ -18,7 +18,7 @@ _MOST_BEHIND = 0.4  # s; less than a Dynamixel's usual watchdog, which catching 
 
 
 @dataclass(frozen=True)
-class Mishaps:
+class InjectedFaults:
     """When each goes wrong, in seconds from the start."""
 
     overheat: float | None = None
@@ -40,10 +40,10 @@ class Mishaps:
 
 
 def steps(
-    emulator: Emulator, seconds: float = math.inf, mishaps: Mishaps | None = None
+    emulator: Emulator, seconds: float = math.inf, injected: InjectedFaults | None = None
 ) -> Iterator[float]:
     """Serve the buses. After each step of the physics, yield its `time.monotonic()` moment."""
-    events = sorted((mishaps or Mishaps()).events(emulator), key=lambda event: event[0])
+    events = sorted((injected or InjectedFaults()).events(emulator), key=lambda event: event[0])
     period = emulator.simulator.period
     due, warned = time.monotonic(), False
     while emulator.now() < seconds:

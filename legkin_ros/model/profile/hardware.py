@@ -55,6 +55,10 @@ class ServoEntry(Section):
     sign: Literal[-1, 1] = 1
     zero: float = 0.0
     gear: Positive | None = None  # the whole reduction; for a prismatic joint, rad/m
+    # In place of the section's own, for this joint.
+    max_following_error: Positive | None = None
+    max_jump: Positive | None = None
+    max_temperature: Positive | None = None
 
 
 class Hardware(Section):

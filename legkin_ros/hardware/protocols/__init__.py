@@ -1,1 +1,0 @@
-"""Encoders and decoders, one file for each protocol. Nothing here touches a port."""
