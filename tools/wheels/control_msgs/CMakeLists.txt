@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.19)
+project(control_msgs)
+
+set(message_packages builtin_interfaces std_msgs trajectory_msgs)
+foreach(package ament_cmake rosidl_default_generators ${message_packages})
+  find_package(${package} REQUIRED)
+endforeach()
+file(GLOB interfaces RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg action/*.action)
+rosidl_generate_interfaces(control_msgs ${interfaces} DEPENDENCIES ${message_packages})
+ament_package()
