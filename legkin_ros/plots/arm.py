@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from legkin_ros.kinematics.chain import Chain
 from legkin_ros.model.transforms import Array
-from legkin_ros.plots.style import new_figure, save
+from legkin_ros.plots.style import legend_below, new_figure, save
 
 LINK_COLOUR = "#37474f"
 _AXIS_COLOURS = {"x": "#d62728", "y": "#2ca02c", "z": "#1f5fd6"}
@@ -54,6 +54,6 @@ def plot_poses(
     keys = [Line2D([], [], color=colour, label=name) for name, colour in _AXIS_COLOURS.items()]
     if target is not None:
         keys.append(Line2D([], [], color=TARGET_COLOUR, marker="*", ls="", ms=11, label="target"))
-    figure.legend(handles=keys, loc="outside lower center", ncols=4, frameon=False)
+    legend_below(figure, keys, 4)
     figure.suptitle(f"{chain.robot.name}: {chain.base} to {chain.tip}", parse_math=False)
     save(figure, path)

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
 
 from legkin_ros.drawing.ink import Ink
 from legkin_ros.drawing.plan import Plan
 from legkin_ros.model.transforms import Array
-from legkin_ros.plots.style import new_figure, save
+from legkin_ros.plots.style import legend_below, new_figure, save
 
 _GOAL, _INK, _TRAVEL, _ERROR = "#c5cbd3", "#12358f", "#e08a1e", "#c62828"
 _MM = 1e3
@@ -32,8 +34,7 @@ def _paper(axes: Axes, plan: Plan, colour: str, width: float, label: str) -> Non
 
 
 def _legend(axes: Axes) -> None:
-    handles, labels = axes.get_legend_handles_labels()
-    axes.figure.legend(handles, labels, loc="outside lower center", ncols=3, frameon=False)
+    legend_below(cast(Figure, axes.figure), axes.get_legend_handles_labels()[0], 3)
 
 
 def _where(mask: NDArray[np.bool_], values: Array) -> Array:

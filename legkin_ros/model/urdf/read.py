@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from lxml import etree
-from urdf_parser_py import urdf
 
 from legkin_ros.model.files import XmlError, read_xml
 from legkin_ros.model.parts import (
@@ -131,8 +130,19 @@ def _color(material: etree._Element) -> Color | None:
     return (r, g, b, a) if all(0 <= value <= 1 for value in (r, g, b, a)) else None
 
 
-def _pose(origin: Any) -> Array:
-    return frozen(transform(origin.xyz, origin.rpy) if origin else np.eye(4))
+def _vector(element: etree._Element, name: str) -> tuple[float, float, float]:
+    x, y, z = map(float, element.get(name).split())
+    return x, y, z
+
+
+def _scalars(element: etree._Element, *names: str) -> list[float]:
+    return [float(element.get(name)) for name in names]
+
+
+def _pose(holder: etree._Element) -> Array:
+    if (origin := holder.find("origin")) is None:
+        return frozen(np.eye(4))
+    return frozen(transform(_vector(origin, "xyz"), _vector(origin, "rpy")))
 
 
 def _link(
@@ -142,43 +152,45 @@ def _link(
     part: str,
     problems: list[Problem],
 ) -> Link:
-    capsules = element.findall("*/geometry/capsule/../..")
-    for holder in capsules:
-        holder.find("geometry/capsule").tag = "cylinder"  # the parser knows no capsule
-    parsed = urdf.Link.from_xml_string(etree.tostring(element, with_tail=False))
-
-    def shapes(tag: str, entries: list[Any]) -> Iterator[Shape]:
-        for entry, holder in zip(entries, element.findall(tag), strict=True):
-            geometry = _geometry(entry.geometry, find_mesh)
-            yield (shape := Shape(geometry, _pose(entry.origin), colors.get(holder)))
-            if isinstance(geometry, Cylinder) and holder in capsules:
+    def shapes(tag: str) -> Iterator[Shape]:
+        for holder in element.findall(tag):
+            (solid,) = holder.find("geometry")
+            geometry = _geometry(solid, find_mesh)
+            yield (shape := Shape(geometry, _pose(holder), colors.get(holder)))
+            if isinstance(geometry, Cylinder) and solid.tag == "capsule":
                 for z in -geometry.length / 2, geometry.length / 2:
                     end = frozen(shape.origin @ transform((0, 0, z)))
                     yield Shape(Sphere(geometry.radius), end, shape.rgba)
 
-    inertial = None
-    if given := parsed.inertial:
-        pose = _pose(given.origin)
-        moments = np.array(given.inertia.to_matrix()) if given.inertia else np.zeros((3, 3))
-        turn = pose[:3, :3]
-        inertial = Inertial(given.mass, frozen(pose[:3, 3]), frozen(turn @ moments @ turn.T))
-    visuals = tuple(shapes("visual", parsed.visuals))
-    collisions = tuple(shapes("collision", parsed.collisions))
+    visuals, collisions = tuple(shapes("visual")), tuple(shapes("collision"))
     meshes = [s.geometry for s in visuals + collisions if isinstance(s.geometry, Mesh)]
     for name in dict.fromkeys(mesh.filename for mesh in meshes if mesh.path is None):
         mend = "mend the path, or add its package to ROS_PACKAGE_PATH"
         problems.append(Problem("missing-mesh", part, f"mesh {name!r} not found", mend, False))
-    return Link(parsed.name, inertial, visuals, collisions)
+    return Link(element.get("name"), _inertial(element), visuals, collisions)
 
 
-def _geometry(parsed: Any, find_mesh: MeshFinder) -> Geometry:
-    if isinstance(parsed, urdf.Box):
-        return Box(tuple(parsed.size))
-    if isinstance(parsed, urdf.Sphere):
-        return Sphere(parsed.radius)
-    if isinstance(parsed, urdf.Cylinder):
-        return Cylinder(parsed.radius, parsed.length)
-    return Mesh(parsed.filename, find_mesh(parsed.filename), tuple(parsed.scale))
+def _inertial(link: etree._Element) -> Inertial | None:
+    if (given := link.find("inertial")) is None:
+        return None
+    moments = np.zeros((3, 3))
+    if (inertia := given.find("inertia")) is not None:
+        xx, xy, xz, yy, yz, zz = _scalars(inertia, "ixx", "ixy", "ixz", "iyy", "iyz", "izz")
+        moments = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
+    pose, mass = _pose(given), float(given.find("mass").get("value"))
+    turn = pose[:3, :3]
+    return Inertial(mass, frozen(pose[:3, 3]), frozen(turn @ moments @ turn.T))
+
+
+def _geometry(solid: etree._Element, find_mesh: MeshFinder) -> Geometry:
+    if solid.tag == "box":
+        return Box(_vector(solid, "size"))
+    if solid.tag == "sphere":
+        return Sphere(*_scalars(solid, "radius"))
+    if solid.tag in ("cylinder", "capsule"):
+        return Cylinder(*_scalars(solid, "radius", "length"))
+    filename = solid.get("filename")
+    return Mesh(filename, find_mesh(filename), _vector(solid, "scale"))
 
 
 def _joint(element: etree._Element, part: str, problems: list[Problem]) -> Joint:
@@ -187,49 +199,48 @@ def _joint(element: etree._Element, part: str, problems: list[Problem]) -> Joint
         if kind != "floating":
             mend = "use revolute, continuous, prismatic or fixed"
             problems.append(Problem("unsupported-joint", part, f"has type {kind!r}", mend))
-            element.set("type", "fixed")
         kind = "fixed"
-    parsed = urdf.Joint.from_xml_string(etree.tostring(element, with_tail=False))
-    axis = np.array(parsed.axis or (1.0, 0.0, 0.0))
+    given = element.find("axis")
+    axis = np.array((1.0, 0.0, 0.0) if given is None else _vector(given, "xyz"))
     if np.linalg.norm(axis) < 1e-9:
         if kind != "fixed":
             problems.append(Problem("zero-axis", part, "has a zero axis", "give it a direction"))
         axis = np.array((1.0, 0.0, 0.0))
-    values = {} if kind == "fixed" else _motion(parsed, part, problems)
+    values = {} if kind == "fixed" else _motion(element, part, problems)
     unit = frozen(axis / np.linalg.norm(axis))
-    return Joint(
-        parsed.name, kind, parsed.parent, parsed.child, _pose(parsed.origin), unit, **values
-    )
+    parent, child = (element.find(tag).get("link") for tag in ("parent", "child"))
+    return Joint(element.get("name"), kind, parent, child, _pose(element), unit, **values)
 
 
-def _motion(parsed: Any, part: str, problems: list[Problem]) -> dict[str, Any]:
+def _motion(joint: etree._Element, part: str, problems: list[Problem]) -> dict[str, Any]:
     """The fields that only a moving joint has."""
     values: dict[str, Any] = {}
-    limit = parsed.limit
-    if limit:
+    kind, limit = joint.get("type"), joint.find("limit")
+    if limit is not None:
+        lower, upper, effort, velocity = _scalars(limit, "lower", "upper", "effort", "velocity")
         # Exporters write 0, and some people -1, for "not known".
-        values["effort"] = limit.effort if 0 < limit.effort < _NO_LIMIT else math.inf
-        values["velocity"] = limit.velocity if 0 < limit.velocity < _NO_LIMIT else math.inf
-    if parsed.type == "continuous":
+        values["effort"] = effort if 0 < effort < _NO_LIMIT else math.inf
+        values["velocity"] = velocity if 0 < velocity < _NO_LIMIT else math.inf
+    if kind == "continuous":
         pass
-    elif not limit:
-        mend = f"a {parsed.type} joint needs lower, upper, effort and velocity"
+    elif limit is None:
+        mend = f"a {kind} joint needs lower, upper, effort and velocity"
         problems.append(Problem("missing-limit", part, "has no <limit>", mend))
-    elif limit.lower > limit.upper:
-        message = f"has lower={limit.lower:g} above upper={limit.upper:g}"
+    elif lower > upper:
+        message = f"has lower={lower:g} above upper={upper:g}"
         problems.append(Problem("bad-limit", part, message, "swap them, or make it continuous"))
-    elif limit.lower > _NO_LIMIT or limit.upper < -_NO_LIMIT:
-        message = f"has lower={limit.lower:g} and upper={limit.upper:g}"
+    elif lower > _NO_LIMIT or upper < -_NO_LIMIT:
+        message = f"has lower={lower:g} and upper={upper:g}"
         problems.append(Problem("bad-limit", part, message, "give a range that it can reach"))
     else:
-        values["lower"] = float(limit.lower) if limit.lower > -_NO_LIMIT else -math.inf
-        values["upper"] = float(limit.upper) if limit.upper < _NO_LIMIT else math.inf
-        if limit.lower == limit.upper:
-            message = f"cannot move: lower and upper are both {limit.lower:g}"
+        values["lower"] = lower if lower > -_NO_LIMIT else -math.inf
+        values["upper"] = upper if upper < _NO_LIMIT else math.inf
+        if lower == upper:
+            message = f"cannot move: lower and upper are both {lower:g}"
             mend = "give its range, or make it fixed or continuous"
             problems.append(Problem("locked-joint", part, message, mend, fatal=False))
-    if dynamics := parsed.dynamics:
-        values |= {"damping": dynamics.damping, "friction": dynamics.friction}
-    if mimic := parsed.mimic:
-        values["mimic"] = Mimic(mimic.joint, mimic.multiplier, mimic.offset)
+    if (dynamics := joint.find("dynamics")) is not None:
+        values["damping"], values["friction"] = _scalars(dynamics, "damping", "friction")
+    if (mimic := joint.find("mimic")) is not None:
+        values["mimic"] = Mimic(mimic.get("joint"), *_scalars(mimic, "multiplier", "offset"))
     return values

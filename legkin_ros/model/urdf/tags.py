@@ -1,6 +1,6 @@
-"""Makes one <link> or <joint> safe for urdf-parser-py, and says what was wrong with it.
+"""Checks and completes one <link> or <joint>, and says what was wrong with it.
 
-That parser accepts NaN, prints about tags it does not know, and stops at the first fault.
+What is left has only known tags, each with all its attributes and with sound numbers.
 """
 
 import math
@@ -61,7 +61,7 @@ _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
 def vet(element: etree._Element, part: str, problems: list[Problem]) -> bool:
-    """Prune and complete the element in place. False if too little is left to parse."""
+    """Prune and complete the element in place. False if too little is left to read."""
     tag = element.tag
     problems.extend(_written_as_sdf(element, part))
     usable = _vet_attributes(element, part, problems)
@@ -135,7 +135,7 @@ def _written_as_sdf(element: etree._Element, part: str) -> Iterator[Problem]:
 
 
 def _settle_rotation(origin: etree._Element, part: str, problems: list[Problem]) -> None:
-    """URDF 1.1 allows a quaternion in place of rpy, which is all that the parser knows."""
+    """URDF 1.1 allows a quaternion in place of rpy, and it is turned into rpy here."""
     if text := origin.attrib.pop("quat_xyzw", None):
         quaternion = [float(word) for word in text.split()]
         if "rpy" in origin.attrib or math.hypot(*quaternion) < 1e-9:
