@@ -1,11 +1,14 @@
 """Clicks into targets, and the surface that is drawn for them to land on."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from legkin_ros.kinematics.chain import Chain
 from legkin_ros.model.transforms import Array
 
 _PARALLEL = 1e-4  # rad
+_TILES = 48  # along a side
 
 
 class ClickSurface:
@@ -15,6 +18,7 @@ class ClickSurface:
     """
 
     def __init__(self, chain: Chain) -> None:
+        self.chain = chain
         home = chain.fk(chain.home)[:3, 3]
         normal = _plane_normal(chain)
         self.planar = normal is not None
@@ -35,11 +39,26 @@ class ClickSurface:
         self.side = 2 * chain.size
 
     def project(self, point: Array) -> Array:
-        """For a planar arm, the nearest point at a height that its tip can have."""
+        """For a planar arm, the nearest to `point` (3,) at a height that its tip can have."""
         if not self.planar:
             return point
         height = self.normal @ point
         return point + self.normal * (np.clip(height, *self._heights) - height)
+
+    def reachable(self, pose: Array) -> Iterator[Array]:
+        """The part of the square that the tip can reach, if the square is at `pose` (4, 4).
+
+        It comes a row at a time, as rectangles (N, 2, 2): the lowest x and y, then the highest.
+        """
+        ticks = np.linspace(-0.5, 0.5, _TILES + 1) * self.side
+        last = np.zeros(len(ticks), dtype=bool)
+        for row, y in enumerate(ticks):
+            corners = pose[:3, 3] + y * pose[:3, 1] + np.outer(ticks, pose[:3, 0])
+            reached = self.chain.ik_batch(corners).status == 0
+            both, last = reached & last, reached
+            edges = np.flatnonzero(np.diff(both[:-1] & both[1:], prepend=False, append=False))
+            runs = ticks[edges].reshape(-1, 2)
+            yield np.stack([runs, np.broadcast_to([ticks[row - 1], y], runs.shape)], axis=2)
 
 
 def _plane_normal(chain: Chain) -> Array | None:

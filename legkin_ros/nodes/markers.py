@@ -1,11 +1,14 @@
-"""Markers for RViz, as the ik, draw and walk nodes draw them.
+"""Markers for RViz, as the nodes draw them.
 
 A marker replaces the last one of its namespace and number, so each node keeps to namespaces of
 its own. One with nothing to show removes its predecessor.
+
+The functions that make a marker share their arguments: `name` and `number` are its namespace and
+its id, `frame` is the TF frame of its coordinates, and all lengths are in metres.
 """
 
 import math
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Iterable
 
 import numpy as np
@@ -17,25 +20,37 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from legkin_ros.model.transforms import Array
 from legkin_ros.nodes.conversions import fill_pose
+from legkin_ros.nodes.runtime import steady_timer
 
 Colour = tuple[float, float, float, float]
 
-ORANGE: Colour = (0.88, 0.54, 0.12, 1.0)
-RED: Colour = (0.85, 0.16, 0.16, 1.0)
-GREEN: Colour = (0.17, 0.63, 0.17, 1.0)
-BLUE: Colour = (0.12, 0.37, 0.84, 1.0)
-GREY: Colour = (0.6, 0.64, 0.68, 1.0)
+ORANGE: Colour = (1.0, 0.62, 0.12, 1.0)
+RED: Colour = (1.0, 0.2, 0.2, 1.0)
+GREEN: Colour = (0.17, 0.75, 0.17, 1.0)
+BLUE: Colour = (0.3, 0.65, 1.0, 1.0)
+GREY: Colour = (0.72, 0.75, 0.78, 1.0)
+INK: Colour = (0.03, 0.1, 0.5, 1.0)
 PAPER: Colour = (0.98, 0.98, 0.96, 1.0)
-GLASS: Colour = (0.6, 0.64, 0.68, 0.25)
+GLASS: Colour = (0.3, 0.65, 1.0, 0.15)
 
-_THICKNESS = 1e-4  # m, of a plate
+_REPEAT_PERIOD = 0.5  # s
+_REPEAT_POINTS = 1500  # after which a repeat takes no further marker
+_CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)])  # a square's two triangles
+# RViz's font has only ASCII.
+_SPELLINGS = str.maketrans({"°": " deg", "±": "+/-", "·": " ", "×": "x", "µ": "u", "²": "^2"})
 
 
 class MarkerPublisher:
-    """The topic `markers`. It keeps nothing for a late RViz: repeat what should last."""
+    """The topic `markers`, on which the last of each marker is repeated, removals included.
+
+    RViz takes one message of a topic each frame. To keep up it must have a short queue, so it
+    loses some. The repeats make up for those, and for an RViz that starts late.
+    """
 
     def __init__(self, node: Node) -> None:
         self._out = node.create_publisher(MarkerArray, "markers", 10)
+        self._last: OrderedDict[tuple[str, int], Marker] = OrderedDict()  # next to repeat first
+        steady_timer(node, _REPEAT_PERIOD, self._repeat)
 
     @property
     def watched(self) -> bool:
@@ -43,7 +58,28 @@ class MarkerPublisher:
         return self._out.get_subscription_count() > 0
 
     def publish(self, *markers: Marker) -> None:
-        self._out.publish(MarkerArray(markers=list(markers)))
+        """Send these markers in one message, if there are any. Do not change them afterwards."""
+        for marker in reversed(markers):
+            self._last[marker.ns, marker.id] = marker
+            self._last.move_to_end((marker.ns, marker.id), last=False)
+        if markers:
+            self._out.publish(MarkerArray(markers=list(markers)))
+
+    def remove(self, *names: str) -> None:
+        """Remove all that has been published in these namespaces."""
+        shown = [m for m in self._last.values() if m.ns in names and m.action == Marker.ADD]
+        self.publish(*(Marker(ns=m.ns, id=m.id, action=Marker.DELETE) for m in shown))
+
+    def _repeat(self) -> None:
+        if not (self._last and self.watched):
+            return
+        markers, points = [], 0
+        for key, marker in list(self._last.items()):
+            markers.append(marker)
+            self._last.move_to_end(key)
+            if (points := points + len(marker.points)) >= _REPEAT_POINTS:
+                break
+        self._out.publish(MarkerArray(markers=markers))
 
 
 class Trail:
@@ -54,7 +90,7 @@ class Trail:
         self._spacing = spacing
 
     def add(self, point: Array) -> bool:
-        """Returns whether the trail has changed."""
+        """Extend it to `point` (3,). Returns whether the trail has changed."""
         x, y, z = point.tolist()
         last = self._points[-1] if self._points else None
         if last and math.dist((x, y, z), (last.x, last.y, last.z)) < self._spacing:
@@ -62,18 +98,34 @@ class Trail:
         self._points.append(Point(x=x, y=y, z=z))
         return True
 
+    def clear(self) -> None:
+        """Forget all its places."""
+        self._points.clear()
+
     def marker(
         self, name: str, frame: str, width: float, colour: Colour, number: int = 0
     ) -> Marker:
+        """The trail as one line."""
         marker = strip(name, frame, [], width, colour, number)
         if len(self._points) > 1:
             marker.action, marker.points = Marker.ADD, list(self._points)
         return marker
 
 
+def translucent(colour: Colour, opacity: float) -> Colour:
+    """The same colour with another `opacity`, from 0 to 1."""
+    return (*colour[:3], opacity)
+
+
+def ball(diameter: float, colour: Colour) -> Marker:
+    """A sphere with no frame, as a part of an interactive marker."""
+    return _marker("", 0, "", Marker.SPHERE, (diameter,) * 3, colour)
+
+
 def spheres(
     name: str, frame: str, points: ArrayLike, diameter: float, colour: Colour, number: int = 0
 ) -> Marker:
+    """A sphere at each of (N, 3) points."""
     marker = _marker(name, number, frame, Marker.SPHERE_LIST, (diameter,) * 3, colour)
     return _with_points(marker, points, least=1)
 
@@ -95,12 +147,38 @@ def strokes(
     return _with_points(marker, np.concatenate([np.empty((0, 3)), *pairs]), least=2)
 
 
+def tiles(
+    name: str, frame: str, pose: Array, bounds: ArrayLike, colour: Colour, number: int = 0
+) -> Marker:
+    """Rectangles in the xy plane of `pose`, which RViz's Publish Point tool can hit.
+
+    `bounds` (N, 2, 2) holds each one's lowest x and y, and then its highest.
+    """
+    corners = np.reshape(bounds, (-1, 2, 2))[:, _CORNERS, [0, 1]].reshape(-1, 2)
+    marker = _marker(name, number, frame, Marker.TRIANGLE_LIST, (1.0,) * 3, (1.0,) * 4)
+    fill_pose(marker.pose, pose)
+    # RViz shades a marker of one colour, which turns white paper grey. It leaves these as they are.
+    marker.colors = [_rgba(colour)] * len(corners)
+    return _with_points(marker, np.pad(corners, ((0, 0), (0, 1))), least=3)
+
+
 def plate(
     name: str, frame: str, pose: Array, size: tuple[float, float], colour: Colour, number: int = 0
 ) -> Marker:
-    """A rectangle in the xy plane of `pose`, which RViz's Publish Point tool can hit."""
-    marker = _marker(name, number, frame, Marker.CUBE, (*size, _THICKNESS), colour)
-    fill_pose(marker.pose, pose)
+    """One rectangle, centred in the xy plane of `pose`."""
+    return tiles(name, frame, pose, np.outer([-0.5, 0.5], size), colour, number)
+
+
+def text(
+    name: str, frame: str, place: Array, words: str, height: float, colour: Colour, number: int = 0
+) -> Marker:
+    """Lines of text that face the camera, centred on `place` (3,). `height` is one line's."""
+    space = 0.3 * height  # RViz's own is several letters wide
+    marker = _marker(name, number, frame, Marker.TEXT_VIEW_FACING, (space, 0.0, height), colour)
+    x, y, z = place.tolist()
+    marker.pose.position = Point(x=x, y=y, z=z)
+    marker.text = words.translate(_SPELLINGS).encode("ascii", "replace").decode()
+    marker.action = Marker.ADD if words.strip() else Marker.DELETE
     return marker
 
 
@@ -108,12 +186,16 @@ def _marker(
     name: str, number: int, frame: str, kind: int, scale: Iterable[float], colour: Colour
 ) -> Marker:
     x, y, z = map(float, scale)
-    r, g, b, a = map(float, colour)
     # With no stamp and a locked frame, it follows the frame's latest transform.
     marker = Marker(ns=name, id=number, type=kind, frame_locked=True)
     marker.header.frame_id = frame
-    marker.scale, marker.color = Vector3(x=x, y=y, z=z), ColorRGBA(r=r, g=g, b=b, a=a)
+    marker.scale, marker.color = Vector3(x=x, y=y, z=z), _rgba(colour)
     return marker
+
+
+def _rgba(colour: Colour) -> ColorRGBA:
+    r, g, b, a = map(float, colour)
+    return ColorRGBA(r=r, g=g, b=b, a=a)
 
 
 def _with_points(marker: Marker, points: ArrayLike, least: int) -> Marker:

@@ -1,35 +1,70 @@
-"""The RViz configuration, fitted to a robot."""
+"""The RViz configuration: fitted to a robot, or the user's own."""
 
+import logging
 from pathlib import Path
 
-import numpy as np
 import yaml
 
+from legkin_ros.errors import LegkinError
 from legkin_ros.model.resources import SHARE
 from legkin_ros.model.robot import Robot
 from legkin_ros.nodes.conversions import ODOM
+from legkin_ros.nodes.view import first_view
+
+_CELLS = (0.02, 0.05, 0.1, 0.25, 0.5, 1.0)  # m
+_WALKING_CELLS = 400  # along a side of the grid
+_UNDER = 0.01  # m from the lowest link down to the grid
+_log = logging.getLogger(__name__)
 
 
-def write_rviz_config(robot: Robot, folder: Path) -> Path:
+def write_rviz_config(robot: Robot, folder: Path, own: str = "", click_tip: str = "") -> Path:
+    """The file for RViz to open: a new one in `folder`, or else the user's `own`.
+
+    If `own` does not exist yet it is written, so that RViz's Save keeps a view for the next start.
+    The camera is on the side of `click_tip`, which is empty for the first tip.
+    """
+    path = Path(own).expanduser().absolute() if own else folder / "legkin.rviz"
+    if own and path.is_file():
+        return path
+    try:
+        path.write_text(_fitted(robot, click_tip), encoding="utf-8")
+    except OSError as error:
+        raise LegkinError(f"rviz_config {path} cannot be written: {error.strerror}") from None
+    if own:
+        _log.warning("%s did not exist; it now holds the default view", path)
+    return path
+
+
+def _fitted(robot: Robot, click_tip: str) -> str:
     config = yaml.safe_load((SHARE / "config" / "legkin.rviz").read_bytes())
     manager = config["Visualization Manager"]
     manager["Global Options"]["Fixed Frame"] = ODOM if robot.floating else robot.root
 
-    origins = np.array([pose[:3, 3] for pose in robot.link_poses(robot.home_q).values()])
-    size = max(float(np.linalg.norm(np.ptp(origins, axis=0))), 0.1)
-    middle = (origins.min(axis=0) + origins.max(axis=0)) / 2
-    if robot.floating:
-        middle = robot.base_pose[:3, :3] @ middle
-    view = manager["Views"]["Current"]
-    view["Target Frame"] = robot.root  # the camera follows its position, and does not turn with it
-    view["Distance"] = round(3 * size, 3)
-    view["Focal Point"] = dict(zip("XYZ", middle.round(3).tolist(), strict=True))
+    view = first_view(robot, click_tip)
+    manager["Views"]["Current"] |= {
+        "Target Frame": robot.root,  # the camera follows its position, and does not turn with it
+        "Distance": round(view.distance, 3),
+        "Focal Point": dict(zip("XYZ", view.focus.round(3).tolist(), strict=True)),
+        "Yaw": round(view.yaw, 3),
+        "Pitch": round(view.pitch, 3),
+    }
 
     displays = {display["Name"]: display for display in manager["Displays"]}
-    displays["Frames"]["Marker Scale"] = round(0.4 * size, 3)
+    displays["Frames"]["Marker Scale"] = round(view.distance / 6, 3)
+    displays["Grid"]["Cell Size"] = min(_CELLS, key=lambda cell: abs(cell - view.distance / 8))
+    if robot.floating:
+        displays["Grid"]["Plane Cell Count"] = _WALKING_CELLS
+    else:
+        displays["Grid"]["Offset"]["Z"] = round(_floor(robot, float(view.focus[2])), 3)
+    if robot.profile.paper:
+        displays["Robot"]["Alpha"] = 0.4  # the arm is between the camera and the drawing
     if not any(link.visuals for link in robot.links.values()):
         displays["Robot"]["Collision Enabled"] = True
+    return yaml.safe_dump(config, sort_keys=False)
 
-    path = folder / "legkin.rviz"
-    path.write_text(yaml.safe_dump(config, sort_keys=False), encoding="utf-8")
-    return path
+
+def _floor(robot: Robot, focus_height: float) -> float:
+    """A height for a fixed robot's grid, at which it neither cuts the robot nor takes clicks."""
+    heights = [float(pose[2, 3]) for pose in robot.link_poses(robot.home_q).values()]
+    # Legs that hang in the air can stretch further than they do at home.
+    return min(1.5 * min(heights), focus_height) - _UNDER

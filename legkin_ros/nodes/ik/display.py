@@ -1,44 +1,49 @@
-"""What the ik node draws in RViz: targets, the trails of the tips, and a surface to click on."""
+"""What the ik node draws in RViz: targets, trails, the status text and a surface to click on."""
 
 from collections.abc import Sequence
 
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import JointState
+from std_msgs.msg import Empty
 from visualization_msgs.msg import Marker
 
-from legkin_ros.errors import LegkinError
-from legkin_ros.model.transforms import Array, transform
+from legkin_ros.model.transforms import Array
 from legkin_ros.motion.clicks import ClickSurface
+from legkin_ros.motion.drags import ball_diameter
 from legkin_ros.motion.solver import Solver
 from legkin_ros.motion.targets import Target
 from legkin_ros.nodes import markers
-from legkin_ros.nodes.direct import Mailbox
+from legkin_ros.nodes.ik.status import StatusText
+from legkin_ros.nodes.ik.surface import SurfaceDisplay
+from legkin_ros.nodes.ik.watch import RobotWatch, commanded, occupied
 from legkin_ros.nodes.runtime import steady_timer
 
 TRAIL_LENGTH = 300  # points
 _PERIOD = 0.05  # s
-_REPEAT = 20  # periods after which everything is sent again, for an RViz that came late
-_UNDER = 0.002  # m; a planar arm's surface lies under its paper
 
 
 class Display:
-    """A tip leaves a trail, of where `joint_states` puts it, from its first target on."""
+    """A tip leaves a trail, of where `joint_states` puts it, from its first target on.
+
+    A drawing, a walk or a reset of the simulator wipes the targets and the trails. `surface` is
+    None if clicks are off.
+    """
 
     def __init__(self, node: Node, solver: Solver, surface: ClickSurface | None) -> None:
+        self.watch = RobotWatch(node, solver)
         self._solver, self._frame = solver, solver.robot.root
         self._out = markers.MarkerPublisher(node)
-        self._surface = [self._plate(surface)] if surface else []
+        self._status = StatusText(node, solver.robot)
+        self._surface = SurfaceDisplay(solver, surface) if surface else None
         self._targets: dict[str, tuple[Array, bool]] = {}
         self._trails: dict[str, markers.Trail] = {}
         self._changed: set[str] = set()
-        self._q = solver.robot.home_q
-        self._ticks = 0
-        latest = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-        self._readings = Mailbox(node, JointState, "joint_states", latest)
+        node.create_subscription(Empty, "resets", self._reset, 1)
         steady_timer(node, _PERIOD, self._draw)
 
     def show_targets(self, targets: Sequence[Target], *, taken: bool) -> None:
+        """Show `targets`, which are in the base frame: green if `taken`, and otherwise red."""
+        if taken:
+            self._status.forget_warnings()
         for target in targets:
             chain = self._solver.chain(target.tip)
             self._targets[chain.tip] = target.position, taken
@@ -48,38 +53,42 @@ class Display:
 
     def _draw(self) -> None:
         if not self._out.watched:
-            self._ticks = 0
+            self._status.forget_warnings()
             return
-        everything = self._ticks % _REPEAT == 0
-        self._ticks += 1
-        self._extend_trails()
-        shown = self._surface * everything
-        for number, (tip, (position, taken)) in enumerate(self._targets.items()):
-            if everything or tip in self._changed:
-                size, colour = self._solver.chain(tip).size, markers.GREEN if taken else markers.RED
+        state = self.watch.state()
+        shown = self._status.changes(state)
+        if state and occupied(state, state.joint_names):
+            self._wipe()
+        if state and self._surface and not any(state.running):
+            shown += self._surface.changes(commanded(state))
+        self._out.publish(*shown, *self._tip_changes())
+
+    def _tip_changes(self) -> list[Marker]:
+        if not self._trails:
+            return []
+        poses = self._solver.poses(list(self._trails), self.watch.measured())
+        shown = []
+        for number, ((tip, trail), pose) in enumerate(
+            zip(self._trails.items(), poses, strict=True)
+        ):
+            if trail.add(pose[:3, 3]) or tip in self._changed:
+                chain, (position, taken) = self._solver.chain(tip), self._targets[tip]
+                # Around the foot, but inside the handle, which could not be grabbed through it.
+                diameter, colour = (
+                    0.85 * ball_diameter(chain),
+                    markers.GREEN if taken else markers.RED,
+                )
                 shown += [
-                    markers.spheres("target", self._frame, position, size / 25, colour, number),
-                    self._trails[tip].marker(
-                        "trail", self._frame, size / 200, markers.BLUE, number
-                    ),
+                    markers.spheres("target", self._frame, position, diameter, colour, number),
+                    trail.marker("trail", self._frame, chain.size / 200, markers.BLUE, number),
                 ]
         self._changed.clear()
-        if shown:
-            self._out.publish(*shown)
+        return shown
 
-    def _extend_trails(self) -> None:
-        reading = next(self._readings.newest_first(), None) if self._trails else None
-        if reading is None:
-            return
-        try:
-            self._q = self._solver.with_joints(self._q, reading.name, reading.position)
-        except LegkinError:  # another publisher's joints
-            return
-        poses = self._solver.poses(list(self._trails), self._q)
-        for (tip, trail), pose in zip(self._trails.items(), poses, strict=True):
-            if trail.add(pose[:3, 3]):
-                self._changed.add(tip)
+    def _reset(self, _: Empty) -> None:
+        self._wipe()
+        self._status.forget_warnings()
 
-    def _plate(self, surface: ClickSurface) -> Marker:
-        pose = surface.pose @ transform((0, 0, -_UNDER * surface.planar))
-        return markers.plate("click_surface", self._frame, pose, (surface.side,) * 2, markers.GLASS)
+    def _wipe(self) -> None:
+        self._targets, self._trails = {}, {}
+        self._out.remove("target", "trail")

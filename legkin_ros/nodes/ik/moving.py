@@ -69,6 +69,7 @@ class MovingServer:
         except LegkinError as error:
             status = error.status if isinstance(error, RefusedError) else Outcome.INVALID_TARGET
             response.status, response.message = int(status), str(error)
+            _log.warning("move refused: %s", error)
         else:
             fill_solution(response, move.solution)
             response.duration = move.trajectory.duration
@@ -93,29 +94,33 @@ class MovingServer:
             await client.until(lambda: not client.present()[1][indices].any(), 10 * BRAKE_TIME)
         raise RefusedError(Outcome.BUSY, "busy: something else keeps moving these joints")
 
-    def _chase(self, message: Targets) -> None:
-        targets: Sequence[Target] = ()
+    def chase(self, targets: Sequence[Target]) -> None:
+        """Head for one set of a stream of `targets`, which are in the base frame.
+
+        Raises:
+            LegkinError: if nothing will move; a `RefusedError` unless the input was bad.
+        """
+        joints, now = self._joints(targets), time.monotonic()
+        job, last = self._streams.get(joints) or (self._client.job("targets", joints), -math.inf)
+        self._streams[joints] = job, now
+        horizon = min(max(now - last, _HORIZONS[0]), _HORIZONS[1])
         try:
-            targets = self._solver.in_base(message.header.frame_id, targets_from(message.targets))
-            joints, now = self._joints(targets), time.monotonic()
-            job, last = self._streams.get(joints) or (
-                self._client.job("targets", joints),
-                -math.inf,
-            )
-            self._streams[joints] = job, now
-            horizon = min(max(now - last, _HORIZONS[0]), _HORIZONS[1])
             present = self._present(job, self._client.not_ready())
             trajectory = self._planner.chase(present, targets, horizon)
-        except LegkinError as error:
-            if isinstance(error, RefusedError):
-                self._display.show_targets(targets, taken=False)
-            if time.monotonic() - self._complained > 1.0:
-                self._complained = time.monotonic()
-                _log.warning("targets refused: %s", error)
-            return
+        except RefusedError:
+            self._display.show_targets(targets, taken=False)
+            raise
         job.send(trajectory)
         self._underway.note(job.tag, trajectory, self._client.time + present.age)
         self._display.show_targets(targets, taken=True)
+
+    def _chase(self, message: Targets) -> None:
+        try:
+            self.chase(self._solver.in_base(message.header.frame_id, targets_from(message.targets)))
+        except LegkinError as error:
+            if time.monotonic() - self._complained > 1.0:
+                self._complained = time.monotonic()
+                _log.warning("targets refused: %s", error)
 
     def _joints(self, targets: Sequence[Target]) -> tuple[str, ...]:
         limbs = self._solver.limbs(tuple(target.tip for target in targets))

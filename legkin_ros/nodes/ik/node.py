@@ -7,6 +7,7 @@ from legkin_ros.motion.planner import SPEED, STREAM_SPEED, Planner
 from legkin_ros.motion.solver import Solver
 from legkin_ros.nodes.ik.clicks import ClickServer
 from legkin_ros.nodes.ik.display import Display
+from legkin_ros.nodes.ik.drags import DragServer
 from legkin_ros.nodes.ik.moving import MovingServer
 from legkin_ros.nodes.ik.solving import SolvingServer
 from legkin_ros.nodes.runtime import load_robot, parameter, run
@@ -17,7 +18,7 @@ class IkNode:
     def __init__(self, node: Node) -> None:
         robot = load_robot(node)
         checks = parameter(node, "check_collisions", True, "Refuse lines on which links collide")
-        clicks = parameter(node, "clicks", True, "Move a tip to each clicked_point")
+        clicks = parameter(node, "clicks", True, "Let clicks and drags in RViz move the tips")
         click_tip = parameter(
             node, "click_tip", "", "The tip that clicks move; empty for the first"
         )
@@ -32,9 +33,11 @@ class IkNode:
         solver.compile()
         planner.solver.compile(clicked.tip)
 
-        mover = MovingServer(node, planner, Display(node, solver, surface))
+        display = Display(node, solver, surface)
+        mover = MovingServer(node, planner, display)
         if surface:
             ClickServer(node, solver, clicked.tip, surface, mover)
+            DragServer(node, solver, clicked.tip, display.watch, mover)
         self._solving = SolvingServer(node, solver)
 
     def close(self) -> None:

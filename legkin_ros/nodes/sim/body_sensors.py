@@ -27,9 +27,18 @@ class BodySensors:
         conversions.fill_imu(self._imu, time, self._simulator.imu())
         self._imu_out.publish(self._imu)
         if self._tf_out or self._truth_out.get_subscription_count():
-            body = self._simulator.ground_truth()
-            velocities = body.linear_velocity, body.angular_velocity
-            conversions.fill_odometry(self._truth, time, body.pose, *velocities)
+            self._measure(time)
             self._truth_out.publish(self._truth)
         if self._tf_out:
             self._tf_out.publish(conversions.transform_message(self._truth))
+
+    def publish_transform(self, time: Time) -> None:
+        """Only the odom transform, stamped `time`: for a paused robot, which senses nothing new."""
+        if self._tf_out:
+            self._measure(time)
+            self._tf_out.publish(conversions.transform_message(self._truth))
+
+    def _measure(self, time: Time) -> None:
+        body = self._simulator.ground_truth()
+        velocities = body.linear_velocity, body.angular_velocity
+        conversions.fill_odometry(self._truth, time, body.pose, *velocities)

@@ -4,6 +4,7 @@ import time
 
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Empty
 from std_srvs.srv import SetBool
 
 from legkin_ros.control.controller import Controller
@@ -17,6 +18,7 @@ from legkin_ros.srv import Step
 
 FRAME = 0.01  # s of simulated time from one set of messages to the next
 _MAX_STEP = 60.0  # s
+_REPEAT = 1.0  # s of real time from one repeat of a paused robot's pose to the next
 _MAX_DEBT = 25  # frames that a stall is made up by; beyond that the time is lost
 
 
@@ -40,11 +42,13 @@ class SimNode:
         self._body = BodySensors(node, simulator) if robot.floating else None
         self._clock = Clock()
         self._clock_out = node.create_publisher(Clock, "/clock", 10)
+        self._resets_out = node.create_publisher(Empty, "resets", 1)
         self._server.serve(node, "reset", self._reset)
         node.create_service(SetBool, "pause", self._pause)
         node.create_service(Step, "step", self._step)
         self._period = FRAME / factor
         self._due = 0.0
+        self._published = time.monotonic()
         steady_timer(node, min(self._period, FRAME), self._tick)
 
     def close(self) -> None:
@@ -61,6 +65,11 @@ class SimNode:
                 self._due += self._period
         if self._paused:
             self._clock_out.publish(self._clock)  # for nodes that start during the pause
+            if now - self._published > _REPEAT:  # or RViz would have no transforms
+                self._published = now
+                self._server.publish_joints(self._simulator.read())
+                if self._body:
+                    self._body.publish_transform(self._clock.clock)
         self._server.publish_state()
 
     def _frame(self) -> None:
@@ -73,10 +82,12 @@ class SimNode:
         if self._body:
             self._body.publish(self._clock.clock)
         self._server.publish_joints(simulator.read())
+        self._published = time.monotonic()
 
     def _reset(self) -> str:
         self._simulator.reset()
         self._controller.drop(self._controller.robot.home_q, "stopped: the simulator was reset")
+        self._resets_out.publish(Empty())
         return "back in the home pose"
 
     def _pause(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:

@@ -20,16 +20,15 @@ from std_srvs.srv import Trigger
 from legkin_ros.control.imu import Imu
 from legkin_ros.errors import JobError, LegkinError
 from legkin_ros.model.transforms import Array, rpy_of
-from legkin_ros.nodes import markers
-from legkin_ros.nodes.conversions import ODOM, seconds, xyz
+from legkin_ros.nodes.conversions import seconds, xyz
 from legkin_ros.nodes.direct import subscribe_in_batches
 from legkin_ros.nodes.runtime import load_robot, parameter, run
+from legkin_ros.nodes.walk.display import WalkDisplay
 from legkin_ros.nodes.walk.legs import LegsLink
 from legkin_ros.nodes.walk.odometry import OdometryPublisher
 from legkin_ros.walking import gait
 from legkin_ros.walking.walker import PERIOD, Walker
 
-_STEPS_PER_PICTURE = 4
 _STREAM = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)  # fits any publisher
 _log = logging.getLogger(__name__)
 
@@ -42,11 +41,10 @@ class WalkNode:
         self._clock = node.get_clock()
         self._link = LegsLink(node, walker.legs)
         self._odometry = OdometryPublisher(node, walker.legs)
-        self._markers = markers.MarkerPublisher(node)
+        self._display = WalkDisplay(node, walker)
         self._joints: tuple[float, Array] | None = None  # the newest, not yet used
         self._due = -math.inf
-        self._steps = 0
-        self._drawn = False
+        self._joints_time = math.nan
 
         def listen(kind: type, topic: str, take: Callable[[Any], None], qos: Any) -> None:
             subscribe_in_batches(node, kind, topic, partial(_take_each, kind, topic, take), qos)
@@ -82,19 +80,7 @@ class WalkNode:
         self._link.step(walker, now)
         if joints:
             self._odometry.publish(walker, now)
-        self._steps += 1
-        if self._steps % _STEPS_PER_PICTURE == 0 and (walker.active or self._drawn):
-            self._drawn = walker.active
-            if self._markers.watched:
-                self._draw()
-
-    def _draw(self) -> None:
-        feet, paths = self._walker.footwork()
-        size = self._walker.legs.longest
-        self._markers.publish(
-            markers.spheres("support_feet", ODOM, feet, 0.16 * size, markers.GREEN),
-            markers.strokes("swing_paths", ODOM, paths, 0.015 * size, markers.ORANGE),
-        )
+        self._display.draw()
 
     def _hear_imu(self, message: ImuMessage) -> None:
         if -1 in (
@@ -113,8 +99,12 @@ class WalkNode:
             message = deserialize_message(data, JointState)
             positions = dict(zip(message.name, message.position, strict=False))
             if len(message.position) == len(message.name) and positions.keys() >= set(names):
+                if seconds(message.header.stamp) == self._joints_time:  # a paused simulator's
+                    self._odometry.repeat_transform(self._joints_time)
+                    return
+                self._joints_time = seconds(message.header.stamp)
                 q = np.array([positions[name] for name in names]).reshape(4, 3)
-                self._joints = seconds(message.header.stamp), q
+                self._joints = self._joints_time, q
                 self._step(slack=-PERIOD / 4)
                 return
 

@@ -45,6 +45,13 @@ class OdometryPublisher:
             self._odom_out.publish(message)
             self._tf_out.publish(conversions.transform_message(message))
 
+    def repeat_transform(self, now: float) -> None:
+        """Send the last transform again at ROS time `now`, for an RViz that came during a pause."""
+        if self._time == -math.inf:
+            conversions.fill_pose(self._message.pose.pose, self._legs.robot.base_pose)
+        self._message.header.stamp = conversions.stamp(now)
+        self._tf_out.publish(conversions.transform_message(self._message))
+
     def _stand_in(self, now: float, why: str) -> None:
         """A robot with no IMU cannot walk, but RViz and its clicks still need the transform."""
         # Counted, not timed: the robot's node may start late, and a simulator's clock with a jump.

@@ -283,8 +283,10 @@ def test_a_click_moves_the_tip_and_markers_show_it(rig):
 
     rig.probe.until(trail_ends_at_the_target)
     assert any(xyz(m.points[0]) == pytest.approx(THERE) for m in shown("target"))
-    surface = next(m for array in heard for m in array.markers if m.ns == "click_surface")
-    assert (surface.type, surface.header.frame_id) == (Marker.CUBE, "trunk")
+    rig.step(1.0)
+    rig.probe.until(lambda: shown("click_surface"))
+    surface = shown("click_surface")[0]
+    assert (surface.type, surface.header.frame_id) == (Marker.TRIANGLE_LIST, "trunk")
 
 
 def test_it_may_start_before_or_after_pybullet_and_notices_when_that_has_gone():

@@ -81,7 +81,9 @@ def test_cmd_vel_walks_it_and_silence_stops_it(rig):
     assert believed == pytest.approx([0.8, 0, 0], abs=0.08)
     assert not move_a_joint(rig, "move:2")
 
-    feet, paths = next(m.markers for m in reversed(markers) if len(m.markers[0].points) == 2)
+    shown = [{marker.ns: marker for marker in array.markers} for array in markers]
+    last = next(m for m in reversed(shown) if len(m["support_feet"].points) == 2)
+    feet, paths = last["support_feet"], last["swing_paths"]
     places = np.array([xyz(point) for point in feet.points])
     assert places[:, 2] == pytest.approx(0.02, abs=0.01)
     assert places.mean(axis=0)[:2] == pytest.approx(rows(odom)[-1, 1:3], abs=0.2)
@@ -90,7 +92,11 @@ def test_cmd_vel_walks_it_and_silence_stops_it(rig):
     rig.run(3.3)
     assert rig.speed < 0.05
     assert not rig.walking
-    assert {marker.action for marker in markers[-1].markers} == {Marker.DELETE}
+    last = {marker.ns: marker for array in markers for marker in array.markers}
+    assert last["support_feet"].action == last["swing_paths"].action == Marker.DELETE
+    path = np.array([xyz(point)[:2] for point in last["walked_path"].points])
+    walked = rows(odom)[::20, 1:3]
+    assert np.linalg.norm(walked[:, None] - path, axis=2).min(axis=1).max() < 0.07
     assert move_a_joint(rig, "move:3")
 
 
