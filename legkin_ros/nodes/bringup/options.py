@@ -39,6 +39,7 @@ class Options:
     check_collisions: bool = argument(True, "Refuse a move that brings links into collision")
     click_tip: str = argument("", "The tip that a click in RViz moves; empty for the first")
     enable_stamped_cmd_vel: bool = argument(False, "cmd_vel is a TwistStamped")
+    rviz_config: str = argument("", "Start RViz with this file, which is written if it is missing")
 
     @classmethod
     def declared(cls) -> list[dict[str, str]]:
@@ -108,4 +109,4 @@ class HardwareOptions(Options):
     emulate: bool = argument(False, "Drive emulated servos, and open none of the profile's ports")
     ports: str = argument("", "In place of the profile's: one for each bus, with commas between")
     protocol: str = argument("", "With emulate or ports: servos of this kind, numbered from 1")
-    clicks: bool = argument(False, "Let a click in RViz move the robot")
+    clicks: bool = argument(False, "Let clicks and drags in RViz move the robot")

@@ -64,7 +64,7 @@ def on_this_computer(processes: list[Process], options: Options) -> list[Process
     for name in options.named_nodes:
         if name not in known:
             raise UnknownNameError("node", name, f"this launch of {options.robot}", known)
-    if options.rviz:
+    if options.rviz or options.rviz_config:
         # The model that RViz is sent names its meshes by their paths, so it must come from here.
         names |= {"rviz2", "robot_state_publisher"}
     if names & {"hardware", "emulator"}:
@@ -109,9 +109,11 @@ def companions(
     if options.state_publisher:
         # It throttles the transforms to 20 Hz unless told otherwise.
         description: Parameters = {"robot_description": to_urdf(robot), "publish_frequency": 100.0}
+        # A paused simulator repeats its stamp.
+        description = {**description, "ignore_timestamp": sim_time}
         name = "robot_state_publisher"
         processes.append(Process(name, {**theirs, **description}, package=name))
-    if options.rviz:
-        config = str(write_rviz_config(robot, folder))
+    if options.rviz or options.rviz_config:
+        config = str(write_rviz_config(robot, folder, options.rviz_config, options.click_tip))
         processes.append(Process("rviz2", theirs, package="rviz2", arguments=("-d", config)))
     return processes

@@ -33,7 +33,7 @@ class SurfaceDisplay:
         pose = surface.pose
         if not surface.planar:
             tips = self._solver.poses((*robot.tips, surface.chain.tip), q)
-            lowest = min((tip[:3, 3] - pose[:3, 3]) @ surface.normal for tip in tips)
+            lowest = min(float((tip[:3, 3] - pose[:3, 3]) @ surface.normal) for tip in tips)
             pose = pose @ transform((0, 0, lowest))
         if self._pose is None or np.abs(pose - self._pose).max() > surface.side / 400:
             self._pose, self._rows, self._tiles = pose, surface.reachable(pose), []
