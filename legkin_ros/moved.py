@@ -105,6 +105,7 @@ NAMES: dict[str, str] = {
     "hardware.rest:RestDoubt": "hardware.zero_lock:ZeroLock",
     "hardware.timing:Timing": "hardware.timing:BusTiming",
     "motion.line:Line": "motion.line:CartesianLine",
+    "sim.engine:FLOOR_FRICTION": "model.scene.scene:FLOOR_FRICTION",
     "motion.planner:MAX_DURATION": "motion.pace:MAX_DURATION",
 }
 

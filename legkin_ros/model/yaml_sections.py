@@ -20,13 +20,13 @@ Key = tuple[str | int, ...]
 
 
 def parse_section(data: bytes, section: type[S], path: Path, noted: list[Problem] | None) -> S:
-    """Problems get the section's name as their code."""
+    """Problems get the section's name as their code. Validators get `path` as their context."""
     code = section.__name__.lower()
     lines: dict[Key, int] = {}
     try:
         node = yaml.compose(data, yaml.SafeLoader)
         values = {} if node is None else _plain(node, (), lines)
-        return section.model_validate(values)
+        return section.model_validate(values, context=path)
     except ValidationError as error:
         problems = [_explain(detail, section, lines, code) for detail in _causes(error)]
         faulty = {detail["loc"][0] for detail in error.errors() if detail["loc"]}
@@ -123,7 +123,7 @@ def _explain(
     need = detail["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     need = re.sub(r"a valid dictionary.*", "keys with values", need)
     need = need.replace("a valid tuple", "a list").replace("Tuple should", "it should")
-    if isinstance(given, dict):
+    if isinstance(given, dict) or (isinstance(given, list) and dict in map(type, given)):
         return Problem(code, where, "cannot be used", need)
     return Problem(code, where, "is null" if given is None else f"is {given!r:.60}", need)
 

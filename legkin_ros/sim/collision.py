@@ -1,69 +1,182 @@
-"""Whether a pose brings two of a robot's links into collision, by MuJoCo's geometry."""
+"""Whether a pose brings a robot into collision with itself or a scene, by MuJoCo's geometry."""
 
 import logging
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import mujoco
+import numpy as np
 
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.meshes import hull_corners
-from legkin_ros.model.parts import Link, Mesh
+from legkin_ros.model.parts import Box, Cylinder, Geometry, Link, Mesh, Sphere
 from legkin_ros.model.robot import Robot
-from legkin_ros.model.transforms import Array
+from legkin_ros.model.scene import Scene, load_scene
+from legkin_ros.model.transforms import Array, inverse, transform
 from legkin_ros.sim.engine import mimic_map
 from legkin_ros.sim.mujoco_model import build_spec, compile_spec
+from legkin_ros.sim.mujoco_scene import PREFIX, add_floor, add_shape, in_scene
 
 # Parts that slide over each other with no gap would otherwise collide by rounding alone.
 TOUCHING = 0.001  # m
+# A loose object is there to be touched and set down, so it counts as this much smaller all round.
+GIVE = 0.002  # m
 
 
 class CollisionChecker:
-    """Call it with joint positions for the two links that overlap most deeply, or None.
+    """Call it with all the joints' positions for the two things that overlap most, or None.
 
-    Two kinds of pair never count: links that touch in the home pose, and a joint's own parent and
-    child, which its limits keep apart. A mesh counts as its convex hull. One checker must not be
-    called from two threads at once.
+    The first is a link or a held object. Some pairs of links never count: those that touch in the
+    home pose, and a joint's own parent and child, which its limits keep apart. A mesh counts as
+    its convex hull. One checker must not be called from two threads at once.
+
+    Args:
+        robot: whose links are checked.
+        scene: as for `load_scene`. It is left out for a floating base, whose place in it is not
+            known.
     """
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: Robot, scene: Scene | str | None = None) -> None:
+        self.scene = load_scene(scene)
+        robot = self.scene.with_robot(robot)
         links = {name: _readable(link) for name, link in robot.links.items()}
         self._robot = replace(robot, floating=False, links=links)
-        spec = build_spec(self._robot)
+        self._spec = spec = build_spec(self._robot)
         # MuJoCo's own filter spares whole rigid bodies, and not those fixed to the world.
         spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_FILTERPARENT.value
-        self._compile(spec, margin=TOUCHING / 2)
-        self._collide(robot.home_q)
-        ignored = {self._links(geoms) for geoms in self._data.contact.geom}
+        spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_OVERRIDE.value  # for `o_margin`
+        self._compile(spec)
+        ignored = {self._names(geoms) for geoms in self._near(robot.home_q, TOUCHING)}
         ignored |= {(joint.parent, joint.child) for joint in robot.joints.values()}
         for first, second in ignored:
             spec.add_exclude(bodyname1=first, bodyname2=second)
-        self._compile(spec, margin=0.0)
+        if robot.floating:
+            self.scene = Scene()
+        self._poses = {item.name: item.pose for item in self.scene.objects}
+        self._held: dict[str, tuple[str, Collection[str]]] = {}
+        self._rebuild()
 
     def __call__(self, q: Array) -> tuple[str, str] | None:
-        self._collide(q)
-        if not self._data.ncon:
+        if not self._collide(q, 0.0):
             return None
         contacts = self._data.contact
-        return self._links(contacts.geom[contacts.dist.argmin()])
+        return self._names(contacts.geom[contacts.dist.argmin()])
 
-    def _compile(self, spec: mujoco.MjSpec, margin: float) -> None:
-        for geom in spec.geoms:
-            geom.margin = margin
+    def with_margin(self, margin: float, ends: Sequence[Array]) -> Callable[[Array], bool]:
+        """A test of whether a pose is free with `margin` metres to spare.
+
+        Shapes that are nearer than that in one of the poses `ends` only must not overlap.
+        """
+        spared = {(a, b) for q in ends for a, b in self._near(q, margin).tolist()}
+
+        def free(q: Array) -> bool:
+            if not self._collide(q, margin):
+                return True
+            if not spared:
+                return False
+            contacts = self._data.contact
+            return contacts.dist.min() > 0 and spared.issuperset(map(tuple, contacts.geom.tolist()))
+
+        return free
+
+    def hold(self, name: str, link: str, q: Array, touching: Collection[str] = ()) -> None:
+        """From the pose `q` on, the object `name` moves with `link`.
+
+        It is not checked against the links `touching`.
+        """
+        self._poses[name] = inverse(self._link_pose(link, q)) @ self.object_pose(name, q)
+        self._held[name] = link, touching
+        self._rebuild()
+
+    def let_go(self, q: Array) -> None:
+        """Whatever is held stays where it is in the pose `q`."""
+        if self._held:
+            self._poses |= {name: self.object_pose(name, q) for name in self._held}
+            self._held = {}
+            self._rebuild()
+
+    def place(self, name: str, pose: Array) -> None:
+        """The object `name` is now at `pose`, 4x4 in the world, and is not held."""
+        self._poses[self.scene.find(name).name] = pose
+        self._held.pop(name, None)
+        self._rebuild()
+
+    def object_pose(self, name: str, q: Array) -> Array:
+        """Where the object `name` is taken to be, 4x4 in the world, with the joints at `q`."""
+        pose = self._poses[self.scene.find(name).name]
+        return self._link_pose(self._held[name][0], q) @ pose if name in self._held else pose
+
+    def _link_pose(self, link: str, q: Array) -> Array:
+        return self._robot.base_pose @ self._robot.link_poses(q)[link]
+
+    def _rebuild(self) -> None:
+        spec = self._spec.copy()
+        if self.scene.floor:
+            add_floor(spec, self.scene.floor)
+        for item in self.scene.objects:
+            # A body of its own, so that it is none of the robot's where the root is "world".
+            link, touching = self._held.get(item.name, ("", ()))
+            body = (spec.body(link) if link else spec.worldbody).add_body(name=PREFIX + item.name)
+            for other in touching:
+                spec.add_exclude(bodyname1=body.name, bodyname2=other)
+            shape, offset = _shrunk(item.geometry) if item.loose else (item.geometry, np.eye(4))
+            add_shape(spec, body, item.name, shape, self._poses[item.name] @ offset)
+        self._compile(spec)
+
+    def _compile(self, spec: mujoco.MjSpec) -> None:
         self._model = model = compile_spec(spec, self._robot)
         self._data = mujoco.MjData(model)
-        self._qpos = self._data.qpos
+        self._qpos, self._options, self._margin = self._data.qpos, model.opt, -1.0
         names, matrix, offset = mimic_map(self._robot)
         order = [names.index(model.joint(i).name) for i in range(model.njnt)]
         self._matrix, self._offset = matrix[order], offset[order]
+        self._same_joints = np.array_equal(self._matrix, np.eye(len(names)))
 
-    def _collide(self, q: Array) -> None:
-        self._qpos[:] = self._matrix.dot(q) + self._offset
-        mujoco.mj_kinematics(self._model, self._data)
-        mujoco.mj_collision(self._model, self._data)
+    def _collide(self, q: Array, margin: float) -> int:
+        """How many pairs of shapes are within `margin` of each other."""
+        if margin != self._margin:
+            self._margin = self._options.o_margin = margin
+        self._qpos[:] = q if self._same_joints else self._matrix.dot(q) + self._offset
+        model, data = self._model, self._data
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_collision(model, data)
+        return data.ncon
 
-    def _links(self, geoms: Array) -> tuple[str, str]:
-        first, second = sorted(self._model.geom_bodyid[geoms])
-        return self._model.body(first).name, self._model.body(second).name
+    def _near(self, q: Array, margin: float) -> Array:
+        self._collide(q, margin)
+        return self._data.contact.geom
+
+    def _names(self, geoms: Array) -> tuple[str, str]:
+        found = []
+        for geom in geoms:
+            name, body = self._model.geom(geom).name, self._model.geom_bodyid[geom]
+            if in_scene(name):
+                name = name.removeprefix(PREFIX)
+                found.append((1 if name in self._held else 2, body, name))
+            else:
+                found.append((0, body, self._model.body(body).name))
+        first, second = sorted(found)
+        return first[2], second[2]
+
+
+def _shrunk(geometry: Geometry) -> tuple[Geometry, Array]:
+    """Smaller by `GIVE` all round, or by half if it is tiny; and its pose in its old frame."""
+
+    def less(size: float) -> float:
+        return max(size - 2 * GIVE, size / 2)
+
+    if isinstance(geometry, Box):
+        x, y, z = map(less, geometry.size)
+        return Box((x, y, z)), np.eye(4)
+    if isinstance(geometry, Sphere):
+        return Sphere(less(2 * geometry.radius) / 2), np.eye(4)
+    if isinstance(geometry, Cylinder):
+        return Cylinder(less(2 * geometry.radius) / 2, less(geometry.length)), np.eye(4)
+    corners = hull_corners(geometry)
+    shares = np.array([less(size) / size if size else 1.0 for size in np.ptp(corners, axis=0)])
+    middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
+    x, y, z = shares * geometry.scale
+    return replace(geometry, scale=(x, y, z)), transform(middle * (1 - shares))
 
 
 def _readable(link: Link) -> Link:

@@ -9,7 +9,6 @@ from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
 
 TIMESTEP = 0.002  # s
-FLOOR_FRICTION = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +22,7 @@ class BodyState:
 
 @dataclass(frozen=True, eq=False)
 class Contact:
-    """A point where a link presses on the floor."""
+    """A point where a link presses on the floor, or on an object of the scene."""
 
     link: str
     position: Array  # in the world
@@ -41,7 +40,10 @@ class Engine(Protocol):
         """Whether the physics has blown up, so that its state means nothing."""
 
     def place(self, q: Array, base_pose: Array) -> None:
-        """Put the robot at rest in a pose. A fixed base stays where it is."""
+        """Put the robot at rest in a pose, and loose objects where they started.
+
+        A fixed base stays where it is.
+        """
 
     def set_gains(self, kp: Array, kd: Array) -> None:
         """Set each joint's stiffness `kp` (N·m/rad or N/m) and damping `kd` (the same, × s)."""
@@ -59,6 +61,9 @@ class Engine(Protocol):
 
     def link_pose(self, link: str) -> Array:
         """In the world."""
+
+    def object_pose(self, name: str) -> Array:
+        """Of an object of the scene, in the world."""
 
     def contacts(self) -> list[Contact]: ...
 

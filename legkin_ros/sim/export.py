@@ -15,7 +15,8 @@ from legkin_ros.model.parts import Joint
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.urdf.packages import find_file
 from legkin_ros.sim.meshes import stl_faces
-from legkin_ros.sim.mujoco_model import build_spec, compile_spec, quaternion
+from legkin_ros.sim.mujoco_model import build_spec, compile_spec
+from legkin_ros.sim.mujoco_scene import quaternion
 
 Actuators = Literal["position", "torque"]
 

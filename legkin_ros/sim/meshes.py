@@ -19,6 +19,11 @@ def collision_stl(mesh: Mesh) -> bytes:
     return _stl(_hull_faces(hull_corners(mesh)))
 
 
+def solid_corners(mesh: Mesh) -> Array:
+    """The (n, 3) corners of the convex hull, thickened if the mesh is flat."""
+    return np.unique(_hull_faces(hull_corners(mesh)).reshape(-1, 3), axis=0)
+
+
 def visual_stls(mesh: Mesh) -> list[bytes]:
     """The whole surface, in as many files as it needs."""
     faces = triangles(mesh)

@@ -6,24 +6,26 @@ import mujoco
 import numpy as np
 
 from legkin_ros.model.robot import Robot
+from legkin_ros.model.scene import Scene
 from legkin_ros.model.transforms import Array
 from legkin_ros.sim.engine import TIMESTEP, BodyState, Contact
-from legkin_ros.sim.mujoco_model import build_spec, compile_spec, quaternion
+from legkin_ros.sim.mujoco_model import build_spec, compile_spec
+from legkin_ros.sim.mujoco_scene import PREFIX, in_scene, quaternion
 
 _BAD_VALUES = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADCTRL))
 
 
 class MujocoEngine:
-    def __init__(self, robot: Robot, viewer: bool) -> None:
-        self._robot = robot
-        spec = build_spec(robot, visuals=viewer)
+    def __init__(self, robot: Robot, viewer: bool, scene: Scene | None = None) -> None:
+        self._robot, self._scene = robot, scene or Scene()
+        spec = build_spec(robot, visuals=viewer, scene=scene)
         if robot.floating:
             # With implicitfast the contact solver does not see the servos' damping, and a light
             # robot shakes itself across the floor.
             spec.option.integrator = mujoco.mjtIntegrator.mjINT_DISCRETE
         for geom in spec.geoms:
-            if geom.name != "floor":
-                geom.conaffinity = 0  # links touch the floor but not each other, as in PyBullet
+            if not in_scene(geom.name):
+                geom.conaffinity = 0  # links touch the scene but not each other, as in PyBullet
         for joint in robot.actuated:
             # The gains go into the bias, where the integrator treats the damping implicitly.
             spec.add_actuator(
@@ -46,7 +48,7 @@ class MujocoEngine:
 
     @property
     def mass(self) -> float:
-        return float(self.model.body_mass.sum())
+        return float(self.model.body_mass.sum() - sum(item.mass for item in self._scene.objects))
 
     @property
     def diverged(self) -> bool:
@@ -99,12 +101,17 @@ class MujocoEngine:
         body = self.data.body(link)
         return _pose(body.xmat, body.xpos)
 
+    def object_pose(self, name: str) -> Array:
+        item = self._scene.find(name)
+        return self.link_pose(PREFIX + name) if item.loose else item.pose.copy()
+
     def contacts(self) -> list[Contact]:
         contacts, wrench = [], np.empty(6)
         for index, contact in enumerate(self.data.contact):
             mujoco.mj_contactForce(self.model, self.data, index, wrench)
-            if wrench[0] > 0:
-                link = self.model.body(self.model.geom_bodyid[contact.geom].max()).name
+            own = [geom for geom in contact.geom if not in_scene(self.model.geom(geom).name)]
+            if wrench[0] > 0 and own:
+                link = self.model.body(self.model.geom_bodyid[own[0]]).name
                 contacts.append(Contact(link, contact.pos.copy(), float(wrench[0])))
         return contacts
 

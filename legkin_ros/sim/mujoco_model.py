@@ -5,32 +5,25 @@ from functools import partial
 from pathlib import Path
 
 import mujoco
-import numpy as np
-from scipy.spatial.transform import Rotation
 
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.robot import Robot
-from legkin_ros.model.transforms import GRAVITY, Array
-from legkin_ros.sim.engine import FLOOR_FRICTION, TIMESTEP
+from legkin_ros.model.scene import Scene
+from legkin_ros.model.transforms import GRAVITY
+from legkin_ros.sim.engine import TIMESTEP
 from legkin_ros.sim.engine_urdf import engine_urdf
-
-# Time constant and damping ratio. The default of 0.02 s lets a light toe sink by centimetres.
-_STIFF = (3 * TIMESTEP, 1.0)
+from legkin_ros.sim.mujoco_scene import STIFF, add_floor, add_object, quaternion
 
 if mujoco.get_mju_user_warning() is None:
     # Left to itself it prints on standard output, and leaves a file in the working folder.
     mujoco.set_mju_user_warning(partial(logging.getLogger(__name__).warning, "MuJoCo: %s"))
 
 
-def quaternion(pose: Array) -> Array:
-    """A pose's rotation in MuJoCo's order: w, x, y, z."""
-    return np.roll(Rotation.from_matrix(np.array(pose[:3, :3])).as_quat(), 1)
-
-
-def build_spec(robot: Robot, *, visuals: bool = False) -> mujoco.MjSpec:
+def build_spec(robot: Robot, *, visuals: bool = False, scene: Scene | None = None) -> mujoco.MjSpec:
     """Every link as a body of its name, at `robot.base_pose`, with no actuators.
 
-    A floating robot gets a free joint and a floor, the plane z = 0.
+    A floating robot gets a free joint, and a floor even if `scene` has none. With `visuals` the
+    links' visual shapes are kept.
     """
     with engine_urdf(robot, visuals=visuals) as path:
         # The importer reads these while it parses, so setting them on the spec is too late.
@@ -50,34 +43,31 @@ def build_spec(robot: Robot, *, visuals: bool = False) -> mujoco.MjSpec:
     spec.option.gravity = (0, 0, -GRAVITY)
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     for joint in spec.joints:
-        joint.solref_limit = _STIFF
+        joint.solref_limit = STIFF
     for follower in robot.joints.values():
         if follower.mimic:
             equality = spec.add_equality(
                 type=mujoco.mjtEq.mjEQ_JOINT, name1=follower.name, name2=follower.mimic.joint
             )
             equality.data[:5] = follower.mimic.offset, follower.mimic.multiplier, 0, 0, 0
-            equality.solref = _STIFF
+            equality.solref = STIFF
     root = spec.body(robot.root)
     if robot.root != spec.worldbody.name:
         root.pos, root.quat = robot.base_pose[:3, 3], quaternion(robot.base_pose)
     if robot.floating:
         root.add_freejoint()
-        _add_floor(spec)
+    scene = scene or Scene()
+    if floor := scene.floor_under(robot):
+        add_floor(spec, floor)
+    for item in scene.objects:
+        add_object(spec, item)
     return spec
 
 
 def compile_spec(spec: mujoco.MjSpec, robot: Robot) -> mujoco.MjModel:
+    """The model of `spec`. An error of MuJoCo's becomes a `LegkinError` that names `robot`."""
     try:
         return spec.compile()
     except ValueError as error:
         reason = " ".join(str(error).split())
         raise LegkinError(f"MuJoCo cannot simulate {robot.name}: {reason}") from None
-
-
-def _add_floor(spec: mujoco.MjSpec) -> None:
-    floor = spec.worldbody.add_geom(name="floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1))
-    floor.friction[0] = FLOOR_FRICTION
-    floor.solref = _STIFF
-    floor.priority = 1  # so that these hold, whatever a link's geometry says
-    floor.rgba = (0.75, 0.78, 0.8, 1)

@@ -8,9 +8,11 @@ from scipy.spatial.transform import Rotation
 
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.robot import Robot
+from legkin_ros.model.scene import Scene
 from legkin_ros.model.transforms import GRAVITY, Array, inverse
-from legkin_ros.sim.engine import FLOOR_FRICTION, TIMESTEP, BodyState, Contact, mimic_map
+from legkin_ros.sim.engine import TIMESTEP, BodyState, Contact, mimic_map
 from legkin_ros.sim.engine_urdf import engine_urdf
+from legkin_ros.sim.pybullet_scene import PybulletScene
 from legkin_ros.sim.quiet import silenced
 
 with silenced():
@@ -25,7 +27,7 @@ class PybulletEngine:
     """PyBullet takes the servo law as plain torques, so a step is cut into as many substeps as
     keep that stable for these gains and inertias."""
 
-    def __init__(self, robot: Robot, viewer: bool) -> None:
+    def __init__(self, robot: Robot, viewer: bool, scene: Scene | None = None) -> None:
         self._robot = robot
         self.limit_efforts(-robot.max_effort, robot.max_effort)
         with engine_urdf(robot, visuals=viewer) as path, silenced():
@@ -57,10 +59,8 @@ class PybulletEngine:
         self._from_inertial = inverse(self._inertial)
         self._remove_defaults()
         self._couple_mimics()
-        if robot.floating:
-            plane = pb.createCollisionShape(pb.GEOM_PLANE, physicsClientId=client)
-            floor = pb.createMultiBody(0, plane, physicsClientId=client)
-            pb.changeDynamics(floor, -1, lateralFriction=FLOOR_FRICTION, physicsClientId=client)
+        scene = scene or Scene()
+        self._scene = PybulletScene(client, scene.floor_under(robot), scene.objects)
         with silenced():
             self._mobility = self._worst_mobility()
         self._damping = np.array([joint.damping for joint in robot.actuated])
@@ -81,6 +81,7 @@ class PybulletEngine:
         return self._too_stiff and bool(np.abs(self._v).max() >= _MAX_JOINT_SPEED)
 
     def place(self, q: Array, base_pose: Array) -> None:
+        self._scene.reset()
         for name, position in self._robot.positions(q).items():
             pb.resetJointState(self.body_id, self._joints[name], position, 0.0, self.client)
         if self._robot.floating:
@@ -144,6 +145,9 @@ class PybulletEngine:
             self.body_id, index, computeForwardKinematics=True, physicsClientId=self.client
         )
         return _pose(*state[:2]) @ inverse(_pose(*state[2:4]))
+
+    def object_pose(self, name: str) -> Array:
+        return self._scene.pose(name)
 
     def contacts(self) -> list[Contact]:
         names = {index: name for name, index in self._links.items()}

@@ -12,6 +12,7 @@ from legkin_ros.control.imu import Imu
 from legkin_ros.control.plant import Command, State
 from legkin_ros.errors import LegkinError, UnknownNameError
 from legkin_ros.model.robot import Robot
+from legkin_ros.model.scene import Scene, load_scene
 from legkin_ros.model.transforms import Array, inverse
 from legkin_ros.sim.dynamics import InverseDynamics
 from legkin_ros.sim.engine import TIMESTEP, BodyState, Contact, Engine
@@ -27,20 +28,30 @@ _DIVERGED = Fault(
 
 
 class Simulator:
-    """Starts at rest in the home pose, which it holds. Time passes only in `step`."""
+    """Starts at rest in the home pose, which it holds. Time passes only in `step`.
+
+    `scene` is what stands around the robot, as for `load_scene`.
+    """
 
     period = TIMESTEP
     has_feedback = True
 
     def __init__(
-        self, robot: Robot, engine: str = "mujoco", *, viewer: bool = False, seed: int = 0
+        self,
+        robot: Robot,
+        engine: str = "mujoco",
+        *,
+        viewer: bool = False,
+        seed: int = 0,
+        scene: Scene | str | None = None,
     ) -> None:
         if not robot.actuated:
             raise LegkinError(f"{robot.name} has no moving joint to simulate")
         self.robot = robot
         self.servos = tuple(robot.servos[name] for name in robot.joint_names)
         self.dynamics = InverseDynamics(robot)
-        self.engine = _open(robot, engine, viewer)
+        self.scene = load_scene(scene)
+        self.engine = _open(self.scene.with_robot(robot), engine, viewer, self.scene)
         self._viewer = viewer
         self._steps = 0
         self._imu = SimulatedImu(seed)
@@ -175,6 +186,16 @@ class Simulator:
         pose = self.engine.link_pose(self.robot.link(link).name)
         return inverse(self.engine.link_pose(self.robot.root)) @ pose
 
+    def true_pose(self, name: str) -> Array:
+        """Of the link or the scene's object `name`: 4x4, in the world."""
+        if name in self.robot.links:
+            return self.engine.link_pose(name)
+        objects = [item.name for item in self.scene.objects]
+        if name not in objects:
+            known = [*objects, *self.robot.links]
+            raise UnknownNameError("link or object", name, self.robot.name, known)
+        return self.engine.object_pose(name)
+
     def contacts(self) -> list[Contact]:
         return self.engine.contacts()
 
@@ -203,7 +224,7 @@ class Simulator:
         self.write(Command(q, still, self.dynamics(q, still, still)))
 
 
-def _open(robot: Robot, engine: str, viewer: bool) -> Engine:
+def _open(robot: Robot, engine: str, viewer: bool, scene: Scene) -> Engine:
     if engine not in ENGINES:
         raise UnknownNameError("engine", engine, "legkin_ros", ENGINES)
     if viewer and sys.platform == "linux" and not os.environ.get("DISPLAY"):
@@ -212,7 +233,7 @@ def _open(robot: Robot, engine: str, viewer: bool) -> Engine:
     if engine == "mujoco":
         from legkin_ros.sim.mujoco_engine import MujocoEngine
 
-        return MujocoEngine(robot, viewer)
+        return MujocoEngine(robot, viewer, scene)
     from legkin_ros.sim.pybullet_engine import PybulletEngine
 
-    return PybulletEngine(robot, viewer)
+    return PybulletEngine(robot, viewer, scene)

@@ -15,6 +15,7 @@ from legkin_ros.hardware.emulator.servo import LIMP, Members, ServoChain, Shaft
 from legkin_ros.hardware.layout import BusLayout, hardware_of, lay_out
 from legkin_ros.hardware.servos.family import servo_family
 from legkin_ros.model.robot import Robot
+from legkin_ros.model.scene import Scene
 from legkin_ros.sim.simulator import Simulator
 
 _LYING_DOWN, _SETTLING = 1.5, 0.5  # s
@@ -26,6 +27,7 @@ class Emulator:
 
     Args:
         links: where each bus's port appears, in the profile's order; see `links.link_paths`.
+        scene: what stands around the robot, as for `load_scene`.
     """
 
     def __init__(
@@ -37,6 +39,7 @@ class Emulator:
         noise: Noise | None = None,
         viewer: bool = False,
         seed: int = 0,
+        scene: Scene | str | None = None,
     ) -> None:
         layouts, buses = lay_out(robot), hardware_of(robot).buses
         self.robot = robot
@@ -46,7 +49,9 @@ class Emulator:
         self.shafts = {channel.name: Shaft() for channel in self._channels}
         self._gains: list[tuple[float, ...]] = []
         with ExitStack() as stack:
-            self.simulator = stack.enter_context(Simulator(robot, engine, viewer=viewer, seed=seed))
+            self.simulator = stack.enter_context(
+                Simulator(robot, engine, viewer=viewer, seed=seed, scene=scene)
+            )
             self._lie_down()
             self._start = self.simulator.now()
             self.lines = []

@@ -1,0 +1,124 @@
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import mujoco
+import numpy as np
+import pytest
+
+from legkin_ros.errors import LegkinError
+from legkin_ros.model.parts import Box, Sphere
+from legkin_ros.model.scene import Floor, Scene, SceneObject, load_scene
+from legkin_ros.model.transforms import transform
+from legkin_ros.sim.collision import CollisionChecker
+from legkin_ros.sim.simulator import ENGINES, Simulator
+from support.moves import iiwa, load
+
+DESK = Path(__file__).parents[1] / "model/scene/version_1/desk.yaml"
+
+
+def ground(simulator, x, y=0.05):
+    """The height of the scene there, by the engine's own ray."""
+    engine = simulator.engine
+    if hasattr(engine, "client"):
+        import pybullet
+
+        return pybullet.rayTest((x, y, 3), (x, y, -3), physicsClientId=engine.client)[0][3][2]
+    mujoco.mj_forward(engine.model, engine.data)
+    down = np.array([x, y, 3.0]), np.array([0, 0, -1.0])
+    return 3 - mujoco.mj_ray(engine.model, engine.data, *down, None, 1, -1, np.zeros(1, np.int32))
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(
+    ("name", "heights"),
+    [
+        ("slope:20", {0.55: 0, 1.6: math.tan(math.radians(20)), 5: 1.8 * 0.34202}),
+        ("slope:-20", {0.55: 0, 1.6: -math.tan(math.radians(20)), 5: -1.8 * 0.34202}),
+        ("step:0.1", {0.59: 0, 0.61: 0.1, 8: 0.1}),
+        ("stairs:0.08", {0.59: 0, 0.61: 0.08, 0.91: 0.16, 1.79: 0.32, 5: 0.4}),
+        ("stairs:-0.08", {0.59: 0, 0.61: -0.08, 1.79: -0.32, 5: -0.4}),
+    ],
+)
+def test_ready_ground_has_its_heights_and_is_stood_on(engine, name, heights):
+    robot = load("quadruped")
+    with Simulator(robot, engine, scene=name) as simulator:
+        found = [ground(simulator, x) for x in heights]
+        assert found == pytest.approx(list(heights.values()), abs=1.5e-3)
+        simulator.sleep_until(0.15)
+        assert {contact.link for contact in simulator.contacts()} == set(robot.tips)
+
+
+def test_rough_ground_is_uneven_up_to_its_height():
+    with Simulator(load("quadruped"), scene="rough:0.06") as simulator:
+        heights = [ground(simulator, x, y) for x in np.arange(0.7, 3, 0.3) for y in (-0.1, 0.1)]
+    assert min(heights) >= 0 and max(heights) <= 0.06 and np.std(heights) > 0.01
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_loose_objects_fall_to_rest_and_go_back_at_a_reset(engine):
+    robot, desk = load("pen_arm"), load_scene(DESK)
+    wedge = replace(desk.find("wedge"), mass=0.1)
+    away = [replace(o, pose=transform((2, 0, 0)) @ o.pose) for o in (*desk.objects[:4], wedge)]
+    with Simulator(robot, engine, scene=Scene(Floor(-0.05), tuple(away))) as simulator:
+        assert simulator.mass == pytest.approx(robot.mass)
+        simulator.sleep_until(0.6)
+        heights = [simulator.true_pose(item.name)[2, 3] + 0.05 for item in away]
+        assert heights == pytest.approx([0.2, 0.0125, 0.03, 0.15, 0.0], abs=1.2e-3)
+        assert simulator.contacts() == []
+        simulator.reset()
+        for item in away:
+            assert simulator.true_pose(item.name) == pytest.approx(item.pose, abs=1e-6)
+        with pytest.raises(LegkinError, match="did you mean 'cube'"):
+            simulator.true_pose("cub")
+
+
+def test_an_object_may_not_share_a_links_name():
+    scene = Scene(None, (SceneObject("pen", Sphere(0.1), transform()),))
+    for make in (Simulator, CollisionChecker):
+        with pytest.raises(LegkinError, match="'pen' has the name of a link"):
+            make(load("pen_arm"), scene=scene)
+
+
+def test_the_checker_agrees_with_pybullets_distances_and_keeps_its_margin():
+    import pybullet
+
+    robot = iiwa()
+    wall = SceneObject("wall", Box((0.05, 1.0, 0.6)), transform((0.5, 0, 0.6), (0, 0.2, 0.3)))
+    scene = Scene(None, (wall,))
+    collides, alone = CollisionChecker(robot, scene), CollisionChecker(robot)
+    roomy, hits, near = collides.with_margin(0.03, []), 0, []
+    with Simulator(robot, "pybullet", scene=scene) as simulator:
+        for q in np.random.default_rng(0).uniform(robot.lower, robot.upper, (300, 7)):
+            simulator.reset(q)
+            points = pybullet.getClosestPoints(0, 1, 1.0, physicsClientId=simulator.engine.client)
+            gap = min(point[8] for point in points)
+            if abs(gap) > 0.003 and not alone(q):
+                assert (collides(q) or " ")[-1] == ("wall" if gap < 0 else " ")
+                hits += gap < 0
+                near += [q] * (0 < gap < 0.025)
+    assert hits > 10 and near and not any(map(roomy, near))
+    assert collides.with_margin(0.03, near[:1])(near[0])
+
+
+def test_a_held_object_counts_as_part_of_the_hand():
+    robot, hand = iiwa(), "lbr_iiwa_link_7"
+    upright, bent = np.zeros(7), np.array([0, 1.57, 0, 0, 0, 0, 0])
+    pose = robot.link_poses(upright)[hand] @ transform((0, 0, 0.3))
+    pole = SceneObject("pole", Box((0.02, 0.02, 0.6)), pose, mass=0.1)
+    wall = SceneObject("wall", Box((0.1, 1, 1)), transform((1.4, 0, 0.5)))
+    collides = CollisionChecker(robot, Scene(None, (pole, wall)))
+    assert collides(upright) == (hand, "pole") and collides(bent) is None
+    collides.hold("pole", hand, upright, [hand])
+    assert collides(upright) is None and collides(bent) == ("pole", "wall")
+    collides.let_go(bent)
+    assert collides(upright) is None and collides(bent) == (hand, "pole")
+
+
+def test_a_hanging_robots_scene_is_in_its_root_links_frame():
+    robot = load("quadruped", base="fixed")
+    foot = robot.link_poses(robot.home_q)["FL_foot"]
+    scene = Scene(None, (SceneObject("ball", Sphere(0.005), foot),))
+    assert CollisionChecker(robot, scene)(robot.home_q)[1] == "ball"
+    with Simulator(robot, scene=scene) as simulator:
+        assert simulator.true_pose("FL_foot") == pytest.approx(foot)
