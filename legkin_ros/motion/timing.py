@@ -139,7 +139,7 @@ class TimeOptimal:
         first = 0.0
         if velocity is not None:
             along = slopes[0, : len(velocity)]
-            first = max(velocity @ along, 0.0) / max(along @ along, _TINY**2)
+            first = max(float(velocity @ along), 0.0) / max(float(along @ along), _TINY**2)
         rates = np.sqrt(_squared_rates(slopes, curve(u, 2), limits, first**2))
         spans = 2 / count / (rates[:-1] + rates[1:])
         self._positions = curve(u)

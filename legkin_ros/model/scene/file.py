@@ -153,7 +153,7 @@ def load_scene(scene: Scene | str | os.PathLike[str] | None) -> Scene:
         return Scene(Floor(), name=name)
     if os.path.isfile(path):
         file = read_yaml(path, SceneFile)
-        floor = file.floor and Floor(file.floor.height, file.floor.friction)
+        floor = Floor(file.floor.height, file.floor.friction) if file.floor else None
         return Scene(floor, tuple(entry.built() for entry in file.objects), str(path.absolute()))
     if kind in KINDS:
         try:
