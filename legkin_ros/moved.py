@@ -94,6 +94,7 @@ MODULES: dict[str, tuple[str, ...]] = {
 
 # A released name that has changed, as "module:name".
 NAMES: dict[str, str] = {
+    "derive.gains:servos": "derive.servos:servos",
     "hardware.diagnostics:Report": "hardware.diagnostics:HealthReport",
     "hardware.emulator.line:Line": "hardware.emulator.line:SerialLine",
     "hardware.emulator.real_time:Mishaps": "hardware.emulator.real_time:InjectedFaults",

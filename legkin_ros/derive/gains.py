@@ -1,12 +1,12 @@
 """Servo gains that suit a robot's masses, where its profile gives none."""
 
+from typing import Any
+
 import numpy as np
 
 from legkin_ros.derive.mechanics import inertia_and_weight, sample_poses
 from legkin_ros.derive.stance import leg_length
-from legkin_ros.model.parts import Leg, Servo
-from legkin_ros.model.profile.calibration_file import JointCalibration
-from legkin_ros.model.profile.profile import ServoSettings
+from legkin_ros.model.parts import Leg
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import GRAVITY, Array
 
@@ -20,14 +20,14 @@ LOOP_PERIOD = 0.001  # s; the gains stay stable in a PD loop that runs this ofte
 MASSLESS_GAINS = (100.0, 2.0)  # kp and kd, where there is nothing to work from
 
 
-def servos(robot: Robot) -> dict[str, Servo]:
-    """For each setting: the calibration's, else the joint's, else the profile's, else derived."""
+def fill_gains(robot: Robot, given: list[dict[str, Any]]) -> None:
+    """Add the `kp` and `kd` that are missing.
+
+    Args:
+        robot: with its home pose and legs.
+        given: what is known of each actuated joint's servo, by the names of `Servo`'s fields.
+    """
     settings = robot.profile.servos
-    common = settings.model_dump(exclude={"joints", "leg_stiffness"}, exclude_none=True)
-    given = [
-        common | settings.joints.get(name, ServoSettings()).model_dump(exclude_none=True)
-        for name in robot.joint_names
-    ]
     if settings.leg_stiffness and robot.mass > 0:
         for leg in robot.legs:
             kp = _tidy(settings.leg_stiffness * _leg_torque(robot, leg))
@@ -39,11 +39,6 @@ def servos(robot: Robot) -> dict[str, Servo]:
                 kd = 2 * np.sqrt(values["kp"] * inertia) or kd * values["kp"] / kp
             values.setdefault("kp", _tidy(kp))
             values.setdefault("kd", _tidy(kd))
-    for name, values in zip(robot.joint_names, given, strict=True):
-        lag = robot.calibration.joints.get(name, JointCalibration()).lag
-        if lag is not None:
-            values["lag"] = lag
-    return {name: Servo(**values) for name, values in zip(robot.joint_names, given, strict=True)}
 
 
 def _derived(robot: Robot) -> tuple[Array, Array, Array]:

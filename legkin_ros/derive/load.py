@@ -10,10 +10,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from legkin_ros.derive.gains import servos
 from legkin_ros.derive.limbs import with_tips
 from legkin_ros.derive.limits import with_limits
 from legkin_ros.derive.rest_pose import rest_pose
+from legkin_ros.derive.servos import with_servos
 from legkin_ros.derive.stance import with_stance
 from legkin_ros.errors import LegkinError, UnknownNameError
 from legkin_ros.model.dh import dh_robot
@@ -158,7 +158,7 @@ def _complete(robot: Robot, base: str | None, problems: list[Problem]) -> Robot:
     problems += _profile_problems(robot)
     floating = base == "floating" if base else robot.floating or (bool(robot.legs) and not anchored)
     robot = with_stance(replace(robot, floating=floating, home=rest_pose(robot)), problems)
-    return replace(robot, servos=servos(robot))
+    return with_servos(robot, problems)
 
 
 def _set_free(robot: Robot, problems: list[Problem]) -> Robot:

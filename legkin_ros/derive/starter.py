@@ -116,6 +116,8 @@ def _home(
 def _servos(robot: Robot) -> Iterator[str]:
     yield ""
     yield "servos:"
+    yield "  # To simulate real servos, name them in place of `input` and the gains below."
+    yield "  # model: sts3215  # or xl330_m288, xm430_w350, mg996r and others"
     yield "  # impedance: takes a goal angle, speed and torque. position: only a goal angle."
     yield "  # black_box: the same, with hidden gains and a lag in seconds."
     yield "  input: impedance"

@@ -1,9 +1,9 @@
 """The parts of a robot. SI units; a pose is a read-only 4x4 array."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -113,19 +113,101 @@ class Joint:
         return self.origin @ motion
 
 
+class LagParts(NamedTuple):
+    """What a servo's lag is made of."""
+
+    delay: float  # s before a goal has any effect
+    smoothing: float  # s, the time constant of a first-order filter on the goals
+    kd: float  # the damping, which makes a servo that takes no goal speed trail by kd / kp
+
+
 @dataclass(frozen=True)
 class Servo:
     """What drives a joint: effort = kp·(goal - position) + kd·(speed goal - speed) + feed-forward.
 
-    `input` says what a command can set. An "impedance" servo takes all three goals; a "position"
-    servo only the first; and so does a "black_box", whose gains are hidden and whose lag (s) has
-    to be measured.
+    Figures are the joint's, after any gear. The units below are those of a joint that turns; one
+    that slides has m for rad and N for N·m. The defaults are those of an ideal servo.
+
+    Attributes:
+        kp: stiffness, in N·m/rad.
+        kd: damping, in N·m·s/rad, the motor's back-EMF included.
+        input: what a command can set. An "impedance" servo takes all three goals, and a "position"
+            servo only the first. So does a "black_box", whose gains the follower does not know.
+        lag: seconds by which it trails a moving goal in all, or 0 if that is not stated.
+        model: the row of `SERVO_MODELS` that it is taken from, if any.
+        stall_torque: the most that it gives at rest, in N·m.
+        no_load_speed: in rad/s. The torque falls along a straight line to nothing at this speed.
+        friction: of its gears, in N·m, on top of the joint's own.
+        armature: its rotor's inertia as the joint feels it, in kg·m².
+        delay: dead time from a command to its first effect, in s.
+        resolution: one step of its goals and readings, in rad.
+        dead_band: the whole width of the zone about its goal in which it does not drive, in rad.
+        backlash: the whole play of its gears, in rad.
+        feedback: whether it reports its position.
+        correction: the most that the follower adds to its goal to mend what it reports, in rad.
     """
 
     kp: float
     kd: float
     input: Literal["impedance", "position", "black_box"] = "impedance"
     lag: float = 0.0
+    model: str = ""
+    stall_torque: float = math.inf
+    no_load_speed: float = math.inf
+    friction: float = 0.0
+    armature: float = 0.0
+    delay: float = 0.0
+    resolution: float = 0.0
+    dead_band: float = 0.0
+    backlash: float = 0.0
+    feedback: bool = True
+    correction: float = 0.0
+
+    @property
+    def ideal(self) -> bool:
+        """Whether it is nothing but a spring and a damper."""
+        return self == Servo(self.kp, self.kd, self.input, feedback=self.feedback)
+
+    @property
+    def play(self) -> float:
+        """The whole width of the zone about its goal in which it puts no force on the joint."""
+        return self.dead_band + self.backlash
+
+    @property
+    def back_emf(self) -> float:
+        """The torque that it loses for each rad/s, in N·m·s/rad."""
+        if math.isinf(self.stall_torque):
+            return 0.0
+        return max(self.stall_torque - self.friction, 0.0) / self.no_load_speed
+
+    def position_only(self, *, feedback: bool = True) -> Self:
+        """The servo behind a protocol that carries only goal positions.
+
+        Args:
+            feedback: whether the protocol brings readings back.
+        """
+        kind = "black_box" if self.input == "impedance" else self.input
+        correction = self.correction if feedback else 0.0
+        return replace(self, input=kind, feedback=feedback, correction=correction)
+
+    def response(self, damping: float) -> LagParts:
+        """Share out the lag, so that its parts add up to a stated `lag`.
+
+        A lag longer than the delay and the damping explain is put down to a filter. A shorter one
+        shrinks those two alike.
+
+        Args:
+            damping: the joint's own, in N·m·s/rad, which is part of a measured lag.
+        """
+        if not self.lag:
+            return LagParts(self.delay, 0.0, self.kd)
+        if self.input == "impedance":
+            delay = min(self.delay, self.lag)
+            return LagParts(delay, self.lag - delay, self.kd)
+        wanted, natural = max(self.lag - damping / self.kp, 0.0), self.delay + self.kd / self.kp
+        if wanted >= natural:
+            return LagParts(self.delay, wanted - natural, self.kd)
+        return LagParts(self.delay * wanted / natural, 0.0, self.kd * wanted / natural)
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,10 @@ class Contact:
 
 
 class Engine(Protocol):
-    """A robot in a physics engine. Arrays follow `Robot.joint_names`."""
+    """A robot in a physics engine, with its servos' friction and rotor inertia in its joints.
+
+    Arrays follow `Robot.joint_names`.
+    """
 
     @property
     def mass(self) -> float: ...
@@ -53,6 +56,9 @@ class Engine(Protocol):
 
     def step(self, drive: Array) -> None:
         """Advance by `TIMESTEP` under effort = drive - kp·q - kd·q̇, within the effort limits."""
+
+    def motion(self) -> tuple[Array, Array]:
+        """Position and velocity."""
 
     def joints(self) -> tuple[Array, Array, Array]:
         """Position, velocity, and the effort that was applied during the last step."""

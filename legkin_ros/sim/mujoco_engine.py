@@ -5,6 +5,7 @@ import threading
 import mujoco
 import numpy as np
 
+from legkin_ros.model.parts import Servo
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.scene import Scene
 from legkin_ros.model.transforms import Array
@@ -27,6 +28,7 @@ class MujocoEngine:
             if not in_scene(geom.name):
                 geom.conaffinity = 0  # links touch the scene but not each other, as in PyBullet
         for joint in robot.actuated:
+            _add_gears(spec.joint(joint.name), robot.servos[joint.name])
             # The gains go into the bias, where the integrator treats the damping implicitly.
             spec.add_actuator(
                 target=joint.name,
@@ -78,6 +80,9 @@ class MujocoEngine:
         self._ctrl[:] = drive
         self._last_step = self._implicit, self._qvel[self._v], self._least, self._most
         mujoco.mj_step(self.model, self.data)
+
+    def motion(self) -> tuple[Array, Array]:
+        return self._qpos[self._q], self._qvel[self._v]
 
     def joints(self) -> tuple[Array, Array, Array]:
         # MuJoCo's actuator force is from the start of the step. Unless it is at its limit, the
@@ -141,6 +146,15 @@ class MujocoEngine:
         viewer.cam.type = mujoco.mjtCamera.mjCAMERA_TRACKING
         viewer.cam.trackbodyid = self.model.body(self._robot.root).id
         return viewer
+
+
+def _add_gears(joint: mujoco.MjsJoint, servo: Servo) -> None:
+    joint.armature += servo.armature
+    if servo.friction:
+        joint.frictionloss += servo.friction
+        # MuJoCo's friction is soft, and would let a joint creep through its play under any load.
+        joint.solref_friction = 2 * TIMESTEP, 1.0
+        joint.solimp_friction[:2] = 0.999
 
 
 def _pose(rotation: Array, position: Array) -> Array:

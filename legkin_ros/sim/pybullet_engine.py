@@ -21,6 +21,8 @@ with silenced():
 _MAX_SUBSTEPS = 200
 _MAX_JOINT_SPEED = 100.0
 _UNLIMITED = 1e9
+_ROTOR_SLIP = 0.01  # s in which a rotor takes up its joint's speed
+_SUBSTEP = 0.0004  # s: links are made heavy enough for substeps of about this length
 
 
 class PybulletEngine:
@@ -61,6 +63,8 @@ class PybulletEngine:
         self._couple_mimics()
         scene = scene or Scene()
         self._scene = PybulletScene(client, scene.floor_under(robot), scene.objects)
+        self._rotor = self._add_rotors() / _ROTOR_SLIP  # the damping of each rotor's coupling
+        self._has_rotors = bool(self._rotor.any())
         with silenced():
             self._mobility = self._worst_mobility()
         self._damping = np.array([joint.damping for joint in robot.actuated])
@@ -89,7 +93,7 @@ class PybulletEngine:
             pb.resetBasePositionAndOrientation(
                 self.body_id, pose[:3, 3], _quaternion(pose), self.client
             )
-        self._effort = np.zeros(len(q))
+        self._effort = self._rotor_speed = np.zeros(len(q))
         self._read()
 
     def set_gains(self, kp: Array, kd: Array) -> None:
@@ -100,7 +104,7 @@ class PybulletEngine:
         # stiffness k per unit inertia. Asking for under 1 also keeps it from ringing.
         d, k = (
             np.linalg.eigvals(self._mobility * gain).real.max(initial=0.0)
-            for gain in (kd + self._damping, kp)
+            for gain in (kd + self._damping + self._rotor, kp)
         )
         rate = (d + math.sqrt(d * d + 2 * k)) / 2
         self.substeps = min(max(math.ceil(rate * TIMESTEP), 2), _MAX_SUBSTEPS)
@@ -115,16 +119,20 @@ class PybulletEngine:
         for _ in range(self.substeps):
             effort = drive - self._kp * self._q - self._kd * self._v
             effort = np.minimum(np.maximum(effort, self._least), self._most)
+            on_links = effort + self._turn_rotors() if self._has_rotors else effort
             pb.setJointMotorControlArray(
                 self.body_id,
                 self.actuated,
                 pb.TORQUE_CONTROL,
-                forces=effort.tolist(),
+                forces=on_links.tolist(),
                 physicsClientId=self.client,
             )
             pb.stepSimulation(self.client)
             self._read()
         self._effort = effort
+
+    def motion(self) -> tuple[Array, Array]:
+        return self._q.copy(), self._v.copy()
 
     def joints(self) -> tuple[Array, Array, Array]:
         return self._q.copy(), self._v.copy(), self._effort.copy()
@@ -174,6 +182,32 @@ class PybulletEngine:
         self._q = np.array([state[0] for state in states])
         self._v = np.array([state[1] for state in states])
 
+    def _add_rotors(self) -> Array:
+        """Stand in for the servos' armature, which PyBullet lacks.
+
+        A little of it goes into the link's own inertia, or a strong servo on a light link would
+        need hundreds of substeps. The rest is returned, and turns as a flywheel that a stiff
+        damper couples to the joint.
+        """
+        flywheels = []
+        for joint in self._robot.actuated:
+            servo, link = self._robot.servos[joint.name], self._joints[joint.name]
+            needed = (servo.kd + servo.armature / _ROTOR_SLIP) * _SUBSTEP
+            share = 0.0 if joint.type == "prismatic" else min(needed, servo.armature)
+            if share:
+                moments = np.add(pb.getDynamicsInfo(self.body_id, link, self.client)[2], share)
+                pb.changeDynamics(
+                    self.body_id, link, localInertiaDiagonal=moments, physicsClientId=self.client
+                )
+            flywheels.append(servo.armature - share)
+        return np.array(flywheels)
+
+    def _turn_rotors(self) -> Array:
+        """Advance the flywheels by a substep, and return their efforts on the joints."""
+        slip = self._rotor_speed - self._v
+        self._rotor_speed = self._rotor_speed - slip * (TIMESTEP / self.substeps / _ROTOR_SLIP)
+        return self._rotor * slip
+
     def _remove_defaults(self) -> None:
         """Switch off the air drag that PyBullet adds unasked."""
         for link in self._links.values():
@@ -193,11 +227,12 @@ class PybulletEngine:
         """
         for joint in self._robot.joints.values():
             if joint.moves:
+                gears = 0.0 if joint.mimic else self._robot.servos[joint.name].friction
                 pb.setJointMotorControl2(
                     self.body_id,
                     self._joints[joint.name],
                     pb.VELOCITY_CONTROL,
-                    force=joint.friction,
+                    force=joint.friction + gears,
                     physicsClientId=self.client,
                 )
 

@@ -17,6 +17,7 @@ from legkin_ros.model.transforms import Array, inverse
 from legkin_ros.sim.dynamics import InverseDynamics
 from legkin_ros.sim.engine import TIMESTEP, BodyState, Contact, Engine
 from legkin_ros.sim.imu import SimulatedImu
+from legkin_ros.sim.servo_physics import ServoPhysics
 
 ENGINES = ("mujoco", "pybullet")
 _STEPS_PER_FRAME = 16  # about 30 frames a simulated second
@@ -57,8 +58,11 @@ class Simulator:
         self._imu = SimulatedImu(seed)
         self._impedance = np.array([servo.input == "impedance" for servo in self.servos])
         self._command = Command(*np.zeros((3, len(self.servos))))
-        self._own_gains = np.array([(servo.kp, servo.kd) for servo in self.servos]).T
-        self._most_effort = robot.max_effort
+        takes_all = self._impedance | [servo.ideal for servo in self.servos]
+        self._takes_all = None if takes_all.all() else takes_all
+        self.physics = ServoPhysics(robot, self.engine)
+        self._own_gains = self.physics.own_gains
+        self._most_effort = np.full(len(self.servos), np.inf)
         self._relaxed = True  # until the reset
         self.reset()
 
@@ -95,7 +99,7 @@ class Simulator:
             self.step()
 
     def step(self) -> None:
-        self.engine.step(self._drive)
+        self.physics.step()
         self._steps += 1
         if self._viewer and self._steps % _STEPS_PER_FRAME == 0:
             self.engine.show()
@@ -107,7 +111,11 @@ class Simulator:
         self._imu.rest(self.now())
         if self._relaxed:
             self._restore_gains()
-        self._hold(q)
+        # Even a position servo starts as if it had found the goal that carries its load.
+        still = np.zeros(len(q))
+        self._command = Command(q, still, self.dynamics(q, still, still))
+        self.physics.forget()
+        self.physics.aim(*self._command)
 
     def set_gains(self, kp: ArrayLike | None, kd: ArrayLike | None) -> None:
         """Change the gains of the impedance servos until `stop` or `enable`; others ignore it.
@@ -118,7 +126,7 @@ class Simulator:
         """
         if not self._relaxed:
             pairs = zip((kp, kd), self._own_gains, strict=True)
-            self.force_gains(
+            self._use_gains(
                 *(own if new is None else np.where(self._impedance, new, own) for new, own in pairs)
             )
 
@@ -131,24 +139,22 @@ class Simulator:
         """
         if effort is not None and not effort >= 0:
             raise LegkinError(f"an effort limit must be zero or more, not {effort}")
-        most, own = self._most_effort.copy(), self.robot.max_effort[joint_index]
-        most[joint_index] = own if effort is None else min(effort, own)
-        self._most_effort = most
-        self.engine.limit_efforts(-most, most)
-
-    def force_gains(self, kp: ArrayLike, kd: ArrayLike) -> None:
-        """Set every servo's `kp` and `kd`, whatever its input, as an emulated servo does."""
-        self._kp, self._kd = np.array(kp, dtype=float), np.array(kd, dtype=float)
-        self.engine.set_gains(self._kp, self._kd)
-        self.write(self._command)
+        self._most_effort[joint_index] = np.inf if effort is None else effort
+        self.physics.limit_efforts(self._most_effort)
 
     def read(self) -> State:
-        return State(self._steps * TIMESTEP, *self.engine.joints())
+        """The joints now. Positions are in the steps of the servos' encoders, if they have any."""
+        return State(self._steps * TIMESTEP, *self.physics.read())
 
     def write(self, command: Command) -> None:
+        """Send the servos a `command`. A real position servo takes nothing but its position."""
+        if self._relaxed:
+            return
+        if self._takes_all is not None:
+            position, velocity, effort = command
+            command = Command(position, velocity * self._takes_all, effort * self._takes_all)
         self._command = command
-        if not self._relaxed:
-            self._drive = self._kp * command.position + self._kd * command.velocity + command.effort
+        self.physics.aim(*command)
 
     def enable(self) -> State:
         """Switch the servos on with the profile's gains, and return the pose that they hold."""
@@ -169,8 +175,9 @@ class Simulator:
     def relax(self) -> None:
         """Take the torque off every servo, until `enable` or `reset`."""
         self._relaxed = True
-        self._drive = none = np.zeros(len(self.servos))
-        self.force_gains(none, none)
+        none = np.zeros(len(self.servos))
+        self._command = Command(none, none, none)
+        self._use_gains(none, none)
 
     def close(self) -> None:
         self.engine.close()
@@ -209,15 +216,19 @@ class Simulator:
         # A loaded leg stands off its goal, and would sink by that much at every stop if it were
         # held where it is. A position servo's goal has feed-forward in it, so is no place to stay.
         # Under other gains the goal may be anywhere, and the profile's would snap the joint to it.
-        keeps_goal = self._impedance & (self._kp == self._own_gains[0])
+        keeps_goal = self._impedance & (self.physics.kp == self._own_gains[0])
         return np.where(keeps_goal, self._command.position, state.position)
 
     def _restore_gains(self) -> None:
         self._relaxed = False
-        self.force_gains(*self._own_gains)
+        self._use_gains(*self._own_gains)
+
+    def _use_gains(self, kp: Array, kd: Array) -> None:
+        self.physics.set_gains(kp, kd)
+        self.physics.aim(*self._command)
 
     def _has_own_gains(self) -> bool:
-        return np.array_equal((self._kp, self._kd), self._own_gains)
+        return np.array_equal((self.physics.kp, self.physics.kd), self._own_gains)
 
     def _hold(self, q: Array) -> None:
         still = np.zeros(len(q))

@@ -12,7 +12,7 @@ def test_its_efforts_give_the_wanted_acceleration_in_pybullet(name):
     robot, random = lk.load(name, base="fixed"), np.random.default_rng(0)
     dynamics, none = InverseDynamics(robot), np.zeros(len(robot.actuated))
     with Simulator(robot, "pybullet") as simulator:
-        simulator.force_gains(none, none)
+        simulator.physics.set_gains(none, none)
         for _ in range(5):
             simulator.reset((robot.home_q + random.uniform(robot.lower, robot.upper)) / 2)
             wanted = random.uniform(-10, 10, len(none)) * np.minimum(robot.upper - robot.lower, 1)

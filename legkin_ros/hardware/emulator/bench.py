@@ -3,6 +3,7 @@
 import select
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -46,11 +47,13 @@ class Emulator:
         self.record: Callable[[list[float]], None] | None = None  # given a row at every step
         self._channels = sorted((c for b in layouts for c in b.channels), key=lambda c: c.index)
         self._rest = np.array([channel.rest for channel in self._channels])
-        self.shafts = {channel.name: Shaft() for channel in self._channels}
-        self._gains: list[tuple[float, ...]] = []
+        self.shafts = {
+            c.name: Shaft(stall_torque=c.max_effort / abs(c.ratio)) for c in self._channels
+        }
+        self._settings: list[tuple[float, ...]] = []
         with ExitStack() as stack:
             self.simulator = stack.enter_context(
-                Simulator(robot, engine, viewer=viewer, seed=seed, scene=scene)
+                Simulator(_body(robot, layouts), engine, viewer=viewer, seed=seed, scene=scene)
             )
             self._lie_down()
             self._start = self.simulator.now()
@@ -145,9 +148,10 @@ class Emulator:
             self._turn_shafts()
 
     def _drive_joints(self) -> list[float]:
-        rows, gains = [], []
+        physics, rows, settings = self.simulator.physics, [], []
+        own_kp, own_kd = physics.own_gains.tolist()
         for channel, shaft in zip(self._channels, self.shafts.values(), strict=True):
-            angle, speed, torque, kp, kd = shaft.drive
+            angle, speed, torque, kp, kd, limit = shaft.drive
             index, ratio = channel.index, channel.ratio
             if kp != 0 or torque or speed:
                 self._propped[index] = False
@@ -156,12 +160,15 @@ class Emulator:
                 angle, torque = channel.angle(self._goals[index]), self._weights[index] / ratio
                 kp = kd = None
             rows.append((channel.position(angle), speed / ratio, torque * ratio))
-            kp = channel.servo.kp if kp is None else kp * ratio**2
-            gains.append((kp, channel.servo.kd if kd is None else kd * ratio**2))
-        if gains != self._gains:
-            self._gains = list(gains)
-            self.simulator.force_gains(*np.array(gains).T)
-        self.simulator.write(Command(*np.array(rows).T))
+            kp = own_kp[index] if kp is None else kp * ratio**2
+            kd = own_kd[index] if kd is None else kd * ratio**2
+            settings.append((kp, kd, limit * abs(ratio)))
+        if settings != self._settings:
+            self._settings = list(settings)
+            kps, kds, limits = np.array(settings).T
+            physics.set_gains(kps, kds)
+            physics.limit_efforts(limits)
+        physics.aim(*np.array(rows).T)
         return self._goals
 
     def _turn_shafts(self) -> None:
@@ -172,6 +179,19 @@ class Emulator:
         ):
             ratio = channel.ratio
             shaft.angle, shaft.speed, shaft.torque = channel.angle(q), v * ratio, effort / ratio
+
+
+def _body(robot: Robot, layouts: Sequence[BusLayout]) -> Robot:
+    """The robot as the physics has to see it: the emulated registers count the steps themselves."""
+    servos = {}
+    for bus in layouts:
+        for channel in bus.channels:
+            servo = replace(channel.servo, resolution=0.0)
+            direct = bus.protocol == "unitree_go"
+            servos[channel.name] = (
+                replace(servo, input="impedance") if direct else servo.position_only()
+            )
+    return replace(robot, servos=servos)
 
 
 def servo_chain(layout: BusLayout, members: Members) -> ServoChain:

@@ -1,5 +1,6 @@
 """What every emulated servo has, whatever it speaks."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -13,6 +14,7 @@ class Drive(NamedTuple):
     torque: float = 0.0
     kp: float | None = None
     kd: float | None = None
+    limit: float = math.inf  # the most torque at rest, in N·m
 
 
 LIMP = Drive(kp=0.0, kd=0.0)
@@ -29,6 +31,7 @@ class Shaft:
     temperature: int = 35  # °C
     powered: bool = True
     drive: Drive = LIMP
+    stall_torque: float = math.inf  # N·m at full duty: the servo model's, else the joint's limit
 
 
 class ServoChain(Protocol):

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from legkin_ros.model.section import NonNegative, Section
+from legkin_ros.model.section import NonNegative, Positive, Section
 
 
 class JointCalibration(Section):
@@ -13,6 +13,8 @@ class JointCalibration(Section):
     lag: NonNegative | None = None  # s
     origin: tuple[float, float, float] | None = None  # m; replaces the xyz of the model's origin
     angle_offset: float | None = None  # the model's true position = reported position + this
+    stiffness: Positive | None = None  # N·m/rad or N/m; replaces the servo's kp
+    backlash: NonNegative | None = None  # rad or m: all the motion that is lost at a reversal
 
 
 class Calibration(Section):

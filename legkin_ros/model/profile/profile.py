@@ -12,6 +12,7 @@ from legkin_ros.model.profile.hardware import Hardware
 from legkin_ros.model.profile.limits import Limits
 from legkin_ros.model.profile.paper import Paper
 from legkin_ros.model.section import BLANK, NonNegative, Positive, Section
+from legkin_ros.model.servo_models import SERVO_MODELS
 
 MAX_TIPS = 200
 _SECTIONS = "xacro_args", "dh", "tips", "home", "limits", "servos", "paper", "gait", "hardware"
@@ -33,10 +34,33 @@ class Tip(Section):
 
 
 class ServoSettings(Section):
+    """A row of `SERVO_MODELS`, and figures that override it: see `Servo` for each."""
+
+    model: str | None = None
     input: Literal["impedance", "position", "black_box"] | None = None
     kp: Positive | None = None
     kd: NonNegative | None = None
     lag: NonNegative | None = None
+    stall_torque: Positive | None = None
+    no_load_speed: Positive | None = None
+    friction: NonNegative | None = None
+    armature: NonNegative | None = None
+    delay: float | None = Field(default=None, ge=0, le=1)
+    resolution: float | None = Field(default=None, ge=0, le=0.2)
+    dead_band: float | None = Field(default=None, ge=0, le=0.2)  # more was meant in degrees
+    backlash: float | None = Field(default=None, ge=0, le=0.2)
+    correction: float | None = Field(default=None, ge=0, le=0.2)
+
+    @field_validator("model")
+    @classmethod
+    def _in_the_table(cls, model: str | None) -> str | None:
+        """A name as it is printed on the servo will do, such as XL330-M288."""
+        if model is None:
+            return None
+        rows = {name.replace("_", ""): name for name in SERVO_MODELS}
+        if row := rows.get(re.sub(r"[\s_-]", "", model.lower())):
+            return row
+        raise ValueError(f"no servo model {model!r}; the table has {', '.join(SERVO_MODELS)}")
 
 
 class Servos(ServoSettings):
