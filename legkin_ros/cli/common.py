@@ -48,6 +48,12 @@ PortOption = Annotated[
         "Repeat it for each bus, in the profile's order or as BUS=PORT.",
     ),
 ]
+SceneOption = Annotated[
+    str | None,
+    typer.Option(
+        "--scene", help="A scene file; or floor, slope:20, step:0.1, stairs:0.08 or rough:0.06."
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and no more.")]
 PlotOption = Annotated[Path | None, typer.Option("--plot", help="Draw the result into this file.")]
 TraceOption = Annotated[

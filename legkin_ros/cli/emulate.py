@@ -16,6 +16,7 @@ from legkin_ros.cli.common import (
     EngineOption,
     JsonOption,
     RobotArgument,
+    SceneOption,
     TraceOption,
     report,
 )
@@ -40,6 +41,7 @@ def emulate(
     protocol: ProtocolOption = None,
     engine: EngineOption = Engine.mujoco,
     base: BaseOption = None,
+    scene: SceneOption = None,
     viewer: Annotated[bool, typer.Option("--viewer", help="Open the engine's window.")] = False,
     seconds: Annotated[float | None, typer.Option(help="End after this long.")] = None,
     trace: TraceOption = None,
@@ -82,7 +84,9 @@ def emulate(
     options += (["--protocol", protocol] if protocol else []) + (["--base", base] if base else [])
     lines.append(f"try: legkin home {shlex.join(map(str, [robot, *options]))}")
     with ExitStack() as stack, suppress(KeyboardInterrupt):
-        emulator = stack.enter_context(Emulator(model, links, engine, noise=noise, viewer=viewer))
+        emulator = stack.enter_context(
+            Emulator(model, links, engine, noise=noise, viewer=viewer, scene=scene)
+        )
         if trace:
             # Written as it comes, since this may run for hours.
             file = stack.enter_context(trace.open("w", newline="", encoding="utf-8"))

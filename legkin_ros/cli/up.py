@@ -8,7 +8,15 @@ from typing import Annotated, Any
 
 import typer
 
-from legkin_ros.cli.common import BaseOption, Engine, EngineOption, JsonOption, report, require_ros
+from legkin_ros.cli.common import (
+    BaseOption,
+    Engine,
+    EngineOption,
+    JsonOption,
+    SceneOption,
+    report,
+    require_ros,
+)
 from legkin_ros.errors import LegkinError
 from legkin_ros.nodes.bringup.options import HardwareOptions, SimOptions
 
@@ -24,6 +32,7 @@ def up(
     engine: EngineOption = Engine.mujoco,
     hardware: Annotated[bool, typer.Option("--hardware", help="Drive servos.")] = False,
     base: BaseOption = None,
+    scene: SceneOption = None,
     show_args: Annotated[
         bool, typer.Option("--show-args", help="List the launch arguments, and start nothing.")
     ] = False,
@@ -45,7 +54,7 @@ def up(
     require_ros("up")
     from legkin_ros.nodes.bringup.processes import described, started
 
-    flags = {"engine": engine.value, "base": base.value if base else ""}
+    flags = {"engine": engine.value, "base": base.value if base else "", "scene": scene or ""}
     options = kind.parse(flags | _by_name(arguments or []))
     if describe:
         print(json.dumps(described(options, _wiring(hardware), describe)))

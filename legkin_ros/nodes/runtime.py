@@ -22,6 +22,7 @@ from legkin_ros.derive.load import load
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.resources import SHARE
 from legkin_ros.model.robot import Robot
+from legkin_ros.model.scene import Scene, load_scene
 
 Value = TypeVar("Value", bool, int, float, str)
 
@@ -69,6 +70,11 @@ def parameter(node: Node, name: str, default: Value, description: str) -> Value:
     if type(value) is not kind and not (type(value) is int and kind in (float, str)):
         raise LegkinError(f"parameter {name} must be {_KINDS[kind]}, not {value!r}")
     return kind(value)
+
+
+def scene_parameter(node: Node) -> Scene:
+    """The scene that the `node`'s parameter of that name gives; an empty one by default."""
+    return load_scene(parameter(node, "scene", "", "A scene file, or a ready one such as floor"))
 
 
 def load_robot(node: Node) -> Robot:

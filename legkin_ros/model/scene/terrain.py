@@ -38,7 +38,7 @@ def terrain(kind: str, size: float, seed: int = 0) -> Scene:
     end, objects = KINDS[kind](size, seed) if size else (0.0, [])
     if end < 0:
         objects.insert(0, _slab("platform", START - _LANDING, START, 0.0, end))
-    return Scene(Floor(min(end, 0.0)), tuple(objects), f"{kind}:{size:g}")
+    return Scene(Floor(min(end, 0.0)), tuple(objects), f"{kind}:{size}")
 
 
 def _slab(name: str, near: float, far: float, top: float, floor: float) -> SceneObject:

@@ -29,6 +29,7 @@ class Options:
 
     robot: str = argument("pen_arm", "A bundled robot's name, or a profile, URDF or xacro file")
     base: str = argument("", "fixed hangs a quadruped in the air; empty for the robot's own")
+    scene: str = argument("", "A scene file, or a ready one such as floor or slope:20")
     namespace: str = argument("", "Moves every node and topic, /clock and /tf included")
     nodes: str = argument("", "Start only these nodes on this computer, with commas between")
     engine: str = argument("mujoco", "mujoco or pybullet")
@@ -36,7 +37,9 @@ class Options:
     rviz: bool = argument(False, "Start RViz")
     state_publisher: bool = argument(True, "Start robot_state_publisher")
     feed_forward: bool = argument(True, "Compensate servo lag and the limbs' inertia")
-    check_collisions: bool = argument(True, "Refuse a move that brings links into collision")
+    check_collisions: bool = argument(
+        True, "Refuse a move that makes a link hit another, or the scene"
+    )
     click_tip: str = argument("", "The tip that a click in RViz moves; empty for the first")
     enable_stamped_cmd_vel: bool = argument(False, "cmd_vel is a TwistStamped")
     rviz_config: str = argument("", "Start RViz with this file, which is written if it is missing")

@@ -10,6 +10,7 @@ from rclpy.validate_namespace import validate_namespace
 
 from legkin_ros.errors import LegkinError, UnknownNameError
 from legkin_ros.model.robot import Robot
+from legkin_ros.model.scene import load_scene
 from legkin_ros.model.urdf.write import to_urdf
 from legkin_ros.nodes.bringup.options import Options, Parameters, SimOptions
 from legkin_ros.nodes.bringup.rviz import write_rviz_config
@@ -50,9 +51,15 @@ def checked_robot(options: Options) -> Robot:
         rule = "letters, digits and underscores, with no digit first"
         raise LegkinError(f"namespace {options.namespace!r} must be {rule}") from None
     robot = options.load()
+    load_scene(options.scene).with_robot(robot)
     if options.click_tip:
         robot.link(options.click_tip)
     return robot
+
+
+def scene_parameters(options: Options) -> Parameters:
+    """The scene of these `options`, by a name that holds in any working folder."""
+    return {"scene": load_scene(options.scene).name if options.scene else ""}
 
 
 def on_this_computer(processes: list[Process], options: Options) -> list[Process]:
@@ -77,6 +84,7 @@ def sim_processes(options: SimOptions, folder: Path) -> list[Process]:
     robot = checked_robot(options)
     sim = {
         **options.robot_parameters(sim_time=True),
+        **scene_parameters(options),
         "engine": options.engine,
         "viewer": options.viewer,
         "feed_forward": options.feed_forward,
@@ -99,9 +107,9 @@ def companions(
     """All that runs beside the sim node or the hardware node."""
     ours = options.robot_parameters(sim_time=sim_time)
     ik: Parameters = {"check_collisions": options.check_collisions, "click_tip": options.click_tip}
-    processes = [Process("ik", {**ours, **ik, "clicks": clicks})]
+    processes = [Process("ik", {**ours, **ik, **scene_parameters(options), "clicks": clicks})]
     if robot.profile.paper:
-        processes.append(Process("draw", ours))
+        processes.append(Process("draw", {**ours, **scene_parameters(options)}))
     if walks(robot):
         stamped = {"enable_stamped_cmd_vel": options.enable_stamped_cmd_vel}
         processes.append(Process("walk", {**ours, **stamped}))

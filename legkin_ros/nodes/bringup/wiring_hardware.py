@@ -10,6 +10,7 @@ from legkin_ros.nodes.bringup.wiring import (
     checked_robot,
     companions,
     on_this_computer,
+    scene_parameters,
     walks,
 )
 
@@ -30,7 +31,11 @@ def hardware_processes(options: HardwareOptions, folder: Path) -> list[Process]:
     }
     processes = [Process("hardware", {**shared, **hardware})]
     if options.emulate:
-        physics: Parameters = {"engine": options.engine, "viewer": options.viewer}
+        physics: Parameters = {
+            "engine": options.engine,
+            "viewer": options.viewer,
+            **scene_parameters(options),
+        }
         processes.append(Process("emulator", {**shared, **physics, "publish_tf": not walks(robot)}))
     processes += companions(robot, options, folder, sim_time=False, clicks=options.clicks)
     here = on_this_computer(processes, options)

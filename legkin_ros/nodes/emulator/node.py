@@ -12,7 +12,7 @@ from legkin_ros.hardware.emulator.links import link_paths
 from legkin_ros.hardware.emulator.real_time import steps
 from legkin_ros.hardware.layout import with_protocol
 from legkin_ros.nodes.conversions import stamp
-from legkin_ros.nodes.runtime import load_robot, parameter, run, steady_timer
+from legkin_ros.nodes.runtime import load_robot, parameter, run, scene_parameter, steady_timer
 from legkin_ros.nodes.sim.body_sensors import BodySensors
 
 _FRAME = 0.01  # s from one set of messages to the next
@@ -30,7 +30,8 @@ class EmulatorNode:
             raise LegkinError("set the parameter link: the path at which the port should appear")
 
         robot = with_protocol(robot, protocol)
-        self._emulator = Emulator(robot, link_paths(robot, [Path(link)]), engine, viewer=viewer)
+        links, scene = link_paths(robot, [Path(link)]), scene_parameter(node)
+        self._emulator = Emulator(robot, links, engine, viewer=viewer, scene=scene)
         self._body = BodySensors(node, self._emulator.simulator) if robot.floating else None
         self._clock = node.get_clock()
         self._steps = steps(self._emulator)

@@ -10,14 +10,14 @@ from legkin_ros.nodes.ik.display import Display
 from legkin_ros.nodes.ik.drags import DragServer
 from legkin_ros.nodes.ik.moving import MovingServer
 from legkin_ros.nodes.ik.solving import SolvingServer
-from legkin_ros.nodes.runtime import load_robot, parameter, run
+from legkin_ros.nodes.runtime import load_robot, parameter, run, scene_parameter
 from legkin_ros.sim.collision import CollisionChecker
 
 
 class IkNode:
     def __init__(self, node: Node) -> None:
         robot = load_robot(node)
-        checks = parameter(node, "check_collisions", True, "Refuse lines on which links collide")
+        checks = parameter(node, "check_collisions", True, "Refuse moves on which a link collides")
         clicks = parameter(node, "clicks", True, "Let clicks and drags in RViz move the tips")
         click_tip = parameter(
             node, "click_tip", "", "The tip that clicks move; empty for the first"
@@ -25,8 +25,8 @@ class IkNode:
         speed = parameter(node, "speed", SPEED, "A tip's peak in a move with no duration, m/s")
         chase = parameter(node, "stream_speed", STREAM_SPEED, "A tip's most after targets, m/s")
 
-        solver = Solver(robot)
-        planner = Planner(robot, CollisionChecker(robot) if checks else None, speed, chase)
+        scene, solver = scene_parameter(node), Solver(robot)
+        planner = Planner(robot, CollisionChecker(robot, scene) if checks else None, speed, chase)
         clicked = solver.chain(click_tip or "".join(robot.tips[:1]))
         solver.limbs((clicked.tip,))  # raises if no joint moves it
         surface = ClickSurface(clicked) if clicks else None

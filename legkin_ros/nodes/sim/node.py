@@ -11,7 +11,7 @@ from legkin_ros.control.controller import Controller
 from legkin_ros.errors import LegkinError
 from legkin_ros.nodes.controller.server import ControllerServer, feed_forward_parameter
 from legkin_ros.nodes.conversions import stamp
-from legkin_ros.nodes.runtime import load_robot, parameter, run, steady_timer
+from legkin_ros.nodes.runtime import load_robot, parameter, run, scene_parameter, steady_timer
 from legkin_ros.nodes.sim.body_sensors import BodySensors
 from legkin_ros.sim.simulator import Simulator
 from legkin_ros.srv import Step
@@ -33,7 +33,9 @@ class SimNode:
         if not 0.001 <= factor <= 1000:
             raise LegkinError(f"real_time_factor must be from 0.001 to 1000, not {factor}")
 
-        self._simulator = simulator = Simulator(robot, engine, viewer=viewer)
+        self._simulator = simulator = Simulator(
+            robot, engine, viewer=viewer, scene=scene_parameter(node)
+        )
         self._controller = Controller(
             robot, simulator, simulator.dynamics, feed_forward=feed_forward
         )

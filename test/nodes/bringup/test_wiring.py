@@ -26,6 +26,13 @@ def test_the_robot_decides_which_nodes_start_and_who_has_the_transform(tmp_path,
     assert all(values["use_sim_time"] is True for values in parameters.values())
 
 
+def test_a_scene_file_reaches_the_nodes_by_its_full_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "desk.yaml").write_text("version: 1")
+    scenes = {values["scene"] for values in wired(tmp_path, scene="desk.yaml").values()}
+    assert scenes == {str(tmp_path / "desk.yaml")}
+
+
 def test_robot_state_publisher_gets_the_whole_robot(tmp_path):
     parameters = wired(tmp_path, robot="a1", state_publisher="True")["robot_state_publisher"]
     links = ET.fromstring(parameters["robot_description"]).findall("link")
@@ -38,6 +45,7 @@ def test_robot_state_publisher_gets_the_whole_robot(tmp_path):
     [
         ({"robot": "a2"}, "a1"),
         ({"engine": "mujoko"}, "did you mean 'mujoco'"),
+        ({"scene": "desk.yml"}, "no such scene file"),
         ({"rviz": "maybe"}, "rviz:=maybe"),
         ({"real_time_factor": "0,5"}, "real_time_factor:=0,5"),
         ({"namespace": "1st"}, "no digit first"),
