@@ -7,12 +7,11 @@ IN_ENV := source env.sh && export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST &&
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --no-deps --no-compile
 
 CMAKE_ARGS = --cmake-args --no-warn-unused-cli -Wno-dev -DBUILD_TESTING=OFF \
-	-DPython3_EXECUTABLE="$(VENV)/bin/python"
+	-DPython3_EXECUTABLE="$(VENV)/bin/python" -DLEGKIN_COMPILE_KERNELS=OFF
 LOGGED := > log/build.txt 2>&1 || { tail -n 40 log/build.txt; exit 1; }
 
 ifdef ROS_DISTRO
-# ROS is sourced: use it, with the NumPy that its messages were compiled for.
-VENV_OPTIONS := --system-site-packages
+# ROS is sourced: use it, and the system's Python packages as a workspace does.
 LOCKS := requirements/python-jazzy.txt
 COLCON := .venv/bin/python -m colcon build
 else
@@ -23,22 +22,29 @@ COLCON := source .venv/bin/activate && AMENT_PREFIX_PATH="$(VENV)" CMAKE_PREFIX_
 CMAKE_ARGS += -DCMAKE_PROJECT_INCLUDE="$(CURDIR)/tools/wheels/drop_missing_includes.cmake"
 endif
 
+# Ubuntu's Matplotlib has no wheel for a newer Python than 3.11.
+BASE_PYTHON = "$$(.venv/bin/python -c 'import sys; print(sys._base_executable)')"
+UBUNTU_LAYER := $(if $(filter 3.11.%,$(shell $(PYTHON) --version)),.venv-ubuntu/.installed)
+
 .PHONY: setup demo test lint bench soak clean
 
 setup: install/.built
 
 .venv/.installed: $(LOCKS) $(STAND_INS)
 	@echo "Installing the locked packages into .venv"
-	@$(PYTHON) -m venv $(VENV_OPTIONS) .venv
+ifdef ROS_DISTRO
+	@PIP_QUIET=1 $(PYTHON) tools/install_dependencies.py --into .venv --dev
+else
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed; name one with PYTHON=")'
+	@$(PYTHON) -m venv .venv
 	@.venv/bin/python $(PIP_INSTALL) $(addprefix -r ,$(LOCKS))
-ifndef ROS_DISTRO
 	@echo "Building the messages that the ROS wheels lack, into .venv"
 	@mkdir -p log && $(COLCON) --base-paths tools/wheels --build-base build/wheels \
 		--merge-install --install-base .venv $(CMAKE_ARGS) $(LOGGED)
 endif
 	@touch $@
 
-install/.built: .venv/.installed package.xml CMakeLists.txt tools/node.py \
+install/.built: .venv/.installed package.xml CMakeLists.txt tools/executable.py \
 		$(wildcard msg/* srv/* action/* launch/*.py config/* urdf/*)
 	@echo "Building the ROS package (about a minute); the output is in log/build.txt"
 	@mkdir -p log && $(COLCON) --base-paths . --symlink-install $(CMAKE_ARGS) $(LOGGED)
@@ -50,7 +56,18 @@ demo: setup
 lint: setup
 	$(IN_ENV) ruff check . && ruff format --check . && python -m mypy && lint-imports
 
-test: lint
+# Ubuntu's versions of the Python packages, and over them what a workspace installs.
+.venv-ubuntu/.installed: requirements/ubuntu-24.04.txt requirements/python-jazzy.txt pyproject.toml \
+		tools/install_dependencies.py | .venv/.installed
+	@echo "Installing Ubuntu 24.04's Python packages into .venv-ubuntu"
+	@rm -rf .venv-ubuntu
+	@.venv/bin/python $(PIP_INSTALL) --ignore-installed --no-warn-script-location \
+		--prefix .venv-ubuntu/system -r $<
+	@PYTHONUSERBASE="$(CURDIR)/.venv-ubuntu/system" PIP_QUIET=1 PIP_NO_COMPILE=1 \
+		$(BASE_PYTHON) tools/install_dependencies.py --into .venv-ubuntu/workspace
+	@touch $@
+
+test: lint $(UBUNTU_LAYER)
 	$(IN_ENV) python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
 .venv-peers/.installed: requirements/peers.txt
@@ -67,4 +84,4 @@ soak: setup
 	$(IN_ENV) legkin soak walk --log out/soak_walk.log && legkin soak draw --log out/soak_draw.log
 
 clean:
-	rm -rf .venv .venv-peers build install log out
+	rm -rf .venv .venv-peers .venv-ubuntu build install log out

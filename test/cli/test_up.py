@@ -3,16 +3,22 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
+from legkin_ros.msg import ControllerState
 from legkin_ros.nodes.probe import private_probe
 from legkin_ros.srv import SolveFk
 from support.cli import legkin
+from support.hardware import PATIENT, arm, running_emulator, write_profile
 
 
-def alive(group):
-    with suppress(ProcessLookupError):
-        os.killpg(group, 0)
-        return True
+def alive(session):
+    """Whether any process of the session runs. An orphan may wait long for someone to reap it."""
+    for file in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            state, _, _, its_session = file.read_text().rpartition(")")[2].split()[:4]
+            if state != "Z" and int(its_session) == session:
+                return True
     return False
 
 
@@ -42,6 +48,23 @@ def test_ctrl_c_ends_every_node_quietly(tmp_path):
     assert [line.endswith("]: ready") for line in log.read_text().splitlines()] == [True] * 3
 
 
+def test_killing_it_stops_the_servos_and_ends_every_node(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
+    robot = arm("unitree_go")
+    profile = write_profile(tmp_path / "arm.yaml", robot, **PATIENT)
+    arguments = ["--hardware", f"ports:={tmp_path / 'port'}", "enable:=true", "nodes:=hardware,ik"]
+    with private_probe() as probe, running_emulator(robot, tmp_path) as emulator:
+        with up(probe, tmp_path / "log", profile, *arguments) as process:
+            states = probe.listen(ControllerState, "controller_state")
+            probe.until(lambda: states and states[-1].enabled)
+            probe.until(lambda: all(shaft.drive.kp for shaft in emulator.shafts.values()))
+            process.kill()
+            process.wait()
+        # These motors have no watchdog: only a stop from the node takes their stiffness away.
+        probe.until(lambda: not any(shaft.drive.kp for shaft in emulator.shafts.values()))
+    assert "Traceback" not in (tmp_path / "log").read_text()
+
+
 def test_a_node_that_cannot_start_ends_the_rest(tmp_path):
     log = tmp_path / "log"
     with private_probe() as probe, up(probe, log, "pen_arm", "real_time_factor:=0") as process:
@@ -52,3 +75,8 @@ def test_a_node_that_cannot_start_ends_the_rest(tmp_path):
 def test_a_launch_argument_needs_its_colon():
     outcome = legkin("up", "a1", "rviz=true")
     assert outcome.code == 2 and "NAME:=VALUE" in outcome.err
+
+
+def test_show_args_lists_the_launch_arguments_with_their_defaults():
+    lines = legkin("up", "--hardware", "--show-args").out.splitlines()
+    assert {"robot:=pen_arm", "nodes:=", "emulate:=false"} <= set(lines)
