@@ -37,6 +37,7 @@ MODULES: dict[str, tuple[str, ...]] = {
     "hardware.protocols.text": ("hardware.servos.text.frames",),
     "hardware.protocols.unitree_go": ("hardware.servos.unitree_go.frames",),
     "hardware.rest": ("hardware.zero_lock",),
+    "kinematics.frames": ("kinematics.packing",),
     "model.calibration": ("model.profile.calibration",),
     "model.calibration_file": ("model.profile.calibration_file",),
     "model.expand_xacro": ("model.urdf.expand_xacro",),
@@ -108,6 +109,11 @@ NAMES: dict[str, str] = {
     "motion.line:Line": "motion.line:CartesianLine",
     "sim.engine:FLOOR_FRICTION": "model.scene.scene:FLOOR_FRICTION",
     "motion.planner:MAX_DURATION": "motion.pace:MAX_DURATION",
+    "kinematics.chain:CLOSED_FORM_TOLERANCE": "kinematics.compiled:CLOSED_FORM_TOLERANCE",
+    "kinematics.chain:NUMERIC_ANGLE_TOLERANCE": "kinematics.compiled:NUMERIC_ANGLE_TOLERANCE",
+    "kinematics.chain:NUMERIC_TOLERANCE": "kinematics.compiled:NUMERIC_TOLERANCE",
+    "kinematics.kernels.descent:ANGLE_WEIGHT": "kinematics.kernels.records:ANGLE_WEIGHT",
+    "kinematics.kernels.solve:POSES": "kinematics.kernels.records:POSES",
 }
 
 _PREFIX = "legkin_ros."

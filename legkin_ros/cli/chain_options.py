@@ -19,6 +19,24 @@ FrameOption = Annotated[
 DegreesOption = Annotated[
     bool, typer.Option("--degrees", help="Type and read angles in degrees. JSON stays in radians.")
 ]
+DirectionOption = Annotated[
+    str | None,
+    typer.Option(help="Point the tool down, up, along +x to -z, or along X,Y,Z. Its roll is free."),
+]
+AxisOption = Annotated[
+    str | None,
+    typer.Option(help="The tool's axis in the tip's frame: +x to -z, or X,Y,Z; default: its own."),
+]
+
+
+def read_direction(text: str | None, option: str) -> str | list[float] | None:
+    """The `text` of an `option` such as --direction, as `Chain.ik` takes it: a word or a vector."""
+    if text is None or text.strip().lstrip("+-").isalpha():
+        return text
+    vector = numbers(text, option, 3)
+    if not 1e-100 < math.hypot(*vector) < 1e100:
+        raise LegkinError(f"{option} needs a vector with a length, not {text!r}")
+    return list(vector)
 
 
 def angle_unit(degrees: bool) -> tuple[float, str]:

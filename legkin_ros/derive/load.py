@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from legkin_ros.derive.grippers import with_grippers
 from legkin_ros.derive.limbs import with_tips
 from legkin_ros.derive.limits import with_limits
 from legkin_ros.derive.rest_pose import rest_pose
@@ -155,6 +156,7 @@ def _complete(robot: Robot, base: str | None, problems: list[Problem]) -> Robot:
     if anchored and base == "floating":
         robot = _set_free(robot, problems)
     robot = _calibrate(with_tips(with_limits(robot, problems), problems), problems)
+    robot = with_grippers(robot, problems)
     problems += _profile_problems(robot)
     floating = base == "floating" if base else robot.floating or (bool(robot.legs) and not anchored)
     robot = with_stance(replace(robot, floating=floating, home=rest_pose(robot)), problems)

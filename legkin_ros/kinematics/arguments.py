@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from legkin_ros.errors import LegkinError
-from legkin_ros.kinematics.kernels.solve import POSES
+from legkin_ros.kinematics.kernels.records import POSES, POSITIONS
 from legkin_ros.model.transforms import Array
 
 FLOAT = np.dtype(float)
-FLAGS: dict[tuple[int, ...], int] = {(3,): 0, (4, 4): POSES}  # by a target's shape
+FLAGS: dict[tuple[int, ...], int] = {(3,): POSITIONS, (4, 4): POSES}  # by a target's shape
 
 
 def as_floats(values: ArrayLike, what: str) -> Array:

@@ -9,33 +9,50 @@ from numpy.typing import ArrayLike
 
 from legkin_ros.errors import LegkinError
 from legkin_ros.kinematics.arguments import FLAGS, FLOAT, as_floats, as_spatial, as_targets
-from legkin_ros.kinematics.frames import link_frames
+from legkin_ros.kinematics.branches import all_branches
+from legkin_ros.kinematics.compiled import CompiledChain
+from legkin_ros.kinematics.directions import (
+    Direction,
+    as_axis,
+    known,
+    named_direction,
+    outward,
+    upward,
+)
 from legkin_ros.kinematics.kernels.forward import jacobians_kernel, poses_kernel
 from legkin_ros.kinematics.kernels.jit import Kernel
-from legkin_ros.kinematics.kernels.records import MAX_BRANCHES, MAX_JOINTS, MAX_POSITION
-from legkin_ros.kinematics.kernels.solve import EVERY_BRANCH, PATH, POSES, ik_kernel
-from legkin_ros.kinematics.packing import drive, find_closed_form, pack, pack_closed_form
+from legkin_ros.kinematics.kernels.records import (
+    DIRECTION,
+    MAX_JOINTS,
+    MAX_POSITION,
+    PITCH,
+    POSES,
+    POSITIONS,
+)
+from legkin_ros.kinematics.kernels.solve import PATH
+from legkin_ros.kinematics.packing import drive, link_frames
 from legkin_ros.kinematics.parallel import in_slices
 from legkin_ros.kinematics.result import IkBatch, IkResult, Status
+from legkin_ros.model.parts import Vector
 from legkin_ros.model.robot import Robot
+from legkin_ros.model.tools import tool_axis
 from legkin_ros.model.transforms import Array, frozen
 
-CLOSED_FORM_TOLERANCE = 1e-9  # m and rad
-NUMERIC_TOLERANCE = 1e-6  # m
-NUMERIC_ANGLE_TOLERANCE = 1e-5  # rad
 FINEST_TOLERANCE = 1e-12  # below this, rounding would pass for a miss
 NEAR_SINGULAR = 0.02  # the least singular value of the Jacobian, as a fraction of the greatest
 
 _STATUSES = tuple(Status)
+_MAX_AXES = 64  # whose packed chains are kept
 _NO_REPORTS = np.empty(0)
 _BAD_JOINTS = f"joint positions must be finite, and no larger than {MAX_POSITION:g}"
 
 
 class Chain:
-    """The joints from `base` (the root link by default) to `tip`, which may be any link.
+    """The joints of `robot` from `base` (the root link by default) to `tip`, which may be any link.
 
-    Poses, forces and velocities are in the base's frame. Collisions are ignored. `numeric` forces
-    the numeric solver; `tolerance` (m) and `angle_tolerance` (rad) say what counts as reached.
+    Joint positions `q` follow `joint_names`, in radians, or in metres for a slide. Poses, forces
+    and velocities are in the base's frame. Collisions are ignored. `numeric` forces the numeric
+    solver; `tolerance` (m) and `angle_tolerance` (rad) say what counts as reached.
     A chain may be used from several threads at once.
     """
 
@@ -73,19 +90,15 @@ class Chain:
         self.upper = frozen(robot.upper[self.indices])
         self.home = frozen(robot.home_q[self.indices])
 
+        self.tolerance, self.angle_tolerance = tolerance, angle_tolerance
         self._options = numeric, tolerance, angle_tolerance
         self._shape = self.home.shape
-        self._model = pack(robot, self._path, self.joint_names)
-        self.size = float(self._model["size"][0])  # m, the links laid end to end
-        self._form = None if numeric else find_closed_form(self._path, self.size)
-        self.method = self._form.method if self._form else "numeric"
-        self._model["tolerance"] = [
-            tolerance or (CLOSED_FORM_TOLERANCE if self._closed(flags) else NUMERIC_TOLERANCE)
-            for flags in (0, POSES)
-        ]
-        self._model["angle_tolerance"] = angle_tolerance or (
-            CLOSED_FORM_TOLERANCE if self._closed(POSES) else NUMERIC_ANGLE_TOLERANCE
-        )
+        self._compiled = CompiledChain(robot, self._path, self.joint_names, *self._options)
+        self._model = self._compiled.models
+        self._by_axis: dict[Vector, CompiledChain] = {}
+        self._words: dict[str, Array] = {}
+        self.size = self._compiled.size  # m, the links laid end to end
+        self.method = self._compiled.form.method if self._compiled.form else "numeric"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For worker processes: the addresses of the kernels mean nothing there."""
@@ -96,8 +109,13 @@ class Chain:
     def __repr__(self) -> str:
         return f"<Chain {self.base} to {self.tip}: {len(self.joint_names)} joints, {self.method}>"
 
+    @cached_property
+    def axis(self) -> Array:
+        """The unit vector in the tip's frame along which the tool points, unless a call says."""
+        return tool_axis(self.robot, self.tip)
+
     def fk(self, q: ArrayLike) -> Array:
-        """The tip's pose: (n,) gives (4, 4), and (N, n) gives (N, 4, 4)."""
+        """The tip's pose: `q` of shape (n,) gives (4, 4), and (N, n) gives (N, 4, 4)."""
         try:
             joints = np.ascontiguousarray(q, FLOAT)
         except (TypeError, ValueError, OverflowError):
@@ -109,11 +127,26 @@ class Chain:
         return self._evaluate(self._poses, joints, (4, 4))
 
     def frames(self, q: ArrayLike) -> Array:
-        """The pose of each link in `link_names`, base first: (links, 4, 4) or (N, links, 4, 4)."""
+        """The pose at `q` of each link in `link_names`: (links, 4, 4) or (N, links, 4, 4)."""
         joints = self._joints(q, "q")
         if not (abs(joints) <= MAX_POSITION).all():
             raise LegkinError(_BAD_JOINTS)
         return link_frames(self._path, self.joint_names, joints)
+
+    def direction(self, q: ArrayLike, axis: Direction | None = None) -> Array:
+        """The unit vector, (3,) or (N, 3), along which the tool's `axis` points at `q`."""
+        return self.fk(q)[..., :3, :3] @ self.tool_axis(axis)
+
+    def pitch(self, q: ArrayLike, axis: Direction | None = None) -> float | Array:
+        """The pitch of the tool's `axis` at `q`, in radians, as `ik` takes it."""
+        compiled, up = self._aimed(axis), known(self._up)
+        offset = self.fk(q)[..., :3, 3] - self._model["frames"][0, 0, 3]
+        if compiled.pitches:
+            up = compiled.models["up"][0]
+            level = np.cross(up, self.jacobian(q)[..., 3:, 1])
+            offset = level * np.copysign(1.0, (level * offset).sum(axis=-1, keepdims=True))
+        pointing = self.direction(q, axis)
+        return np.arctan2(-(pointing @ up), (pointing * outward(offset, up)).sum(axis=-1))
 
     def jacobian(self, q: ArrayLike) -> Array:
         """The tip's linear, then angular, velocity for unit joint speeds: (6, n) or (N, 6, n)."""
@@ -155,85 +188,146 @@ class Chain:
         along = gains[..., None, :] * ((twist * self._row_scale[:rows])[..., None, :] @ u)
         return (along @ vt)[..., 0, :] * self._units
 
-    def ik(self, target: ArrayLike, seed: ArrayLike | None = None) -> IkResult:
-        """Joints for a position (3,) or a pose (4, 4), near `seed` (by default the home pose)."""
-        # Spelt out, because each call to a helper would add a tenth to the time of a leg's solve.
-        try:
-            goal = np.ascontiguousarray(target, FLOAT)
-            start = self.home if seed is None else np.ascontiguousarray(seed, FLOAT)
-            flags = FLAGS[goal.shape]
-        except (TypeError, ValueError, OverflowError, KeyError):
-            goal, start, flags = self._request(target, seed)
-        if start.shape != self._shape:
-            goal, start, flags = self._request(target, seed)
+    def ik(
+        self,
+        target: ArrayLike,
+        seed: ArrayLike | None = None,
+        *,
+        direction: Direction | None = None,
+        pitch: ArrayLike | None = None,
+        axis: Direction | None = None,
+    ) -> IkResult:
+        """The joint positions that bring the tip to a target.
+
+        Args:
+            target: a position (3,) in metres, or a pose (4, 4).
+            seed: the joint positions to stay near; by default the home pose.
+            direction: with a position, where the tool's axis has to point: "down", "up", "+x" to
+                "-z", or a vector. The roll about the axis is free.
+            pitch: in place of a direction, the angle in radians by which the axis dips below the
+                level, in the upright plane of the arm: 0 is outwards and π/2 is down.
+            axis: the tool's axis in the tip's frame, as "+x" to "-z" or a vector; by default
+                `Chain.axis`.
+        """
+        if direction is None and pitch is None and axis is None:
+            # Spelt out, because each call to a helper would add a tenth to a leg's solve.
+            try:
+                goal = np.ascontiguousarray(target, FLOAT)
+                start = self.home if seed is None else np.ascontiguousarray(seed, FLOAT)
+                kind = FLAGS[goal.shape]
+            except (TypeError, ValueError, OverflowError, KeyError):
+                pass
+            else:
+                if start.shape == self._shape:
+                    q = np.empty(self._shape)
+                    status, error, angle_error, _ = self._solve(
+                        self._model, goal.ravel() if kind else goal, start, q, _NO_REPORTS, kind
+                    )
+                    if status >= 0:
+                        return tuple.__new__(IkResult, (_STATUSES[status], q, error, angle_error))
+        compiled, goal, kind = self._request(_as_target(target), direction, pitch, axis)
         q = np.empty(self._shape)
-        status, error, angle_error, _ = self._solve(
-            self._model, goal.ravel() if flags else goal, start, q, _NO_REPORTS, flags
-        )
+        status, error, angle_error, _ = compiled.solve(goal, self._seed(seed), q, _NO_REPORTS, kind)
         return tuple.__new__(IkResult, (_STATUSES[status], q, error, angle_error))
 
-    def ik_all(self, target: ArrayLike, seed: ArrayLike | None = None) -> Array:
+    def ik_all(
+        self,
+        target: ArrayLike,
+        seed: ArrayLike | None = None,
+        *,
+        direction: Direction | None = None,
+        pitch: ArrayLike | None = None,
+        axis: Direction | None = None,
+    ) -> Array:
         """(k, n): a row for each branch within the limits, at its nearest turn; nearest first.
 
-        Without a closed form, these are the branches that a search from many starts finds. Where
-        joints are to spare there is no end of solutions, and the one row is that of `ik`.
+        The arguments are those of `ik`. Without a closed form, these are the branches that a search
+        from many starts finds. Where joints are to spare there is no end of solutions, and the one
+        row is that of `ik`.
         """
-        goal, start, flags = self._request(target, seed)
-        rows = np.empty((MAX_BRANCHES, *self._shape))
-        *_, found = self._solve(
-            self._model, goal.ravel(), start, rows.ravel(), _NO_REPORTS, flags | EVERY_BRANCH
-        )
-        rows, closed = rows[:found], self._closed(flags)
-        exact = closed and not self._model["flaw"][0]
-        if len(rows) and len(start) and not exact and self._ranks[6 if flags else 3] == len(start):
-            rows = np.vstack([rows, self._searched_branches(goal, start)])
-        branches: list[Array] = []
-        while len(rows):
-            moves = abs(rows - start)
-            branches.append(rows[np.argmin(moves.max(1, initial=0) + 1e-10 * moves.sum(1))])
-            gaps = self._nearest_turns(rows, branches[-1]) - branches[-1]
-            apart = abs(gaps).max(1, initial=0) > 1e-5
-            if not closed:  # near a singularity, all of a long valley is within the tolerance
-                halfway = self.fk(branches[-1] + gaps / 2)[:, :3]
-                miss = halfway - goal[:3] if flags else halfway[..., 3:] - goal[:, None]
-                apart &= abs(miss).max(axis=(1, 2)) > 2 * self._loosest
-            rows = rows[apart]
-        return np.array(branches).reshape(len(branches), len(start))
+        compiled, goal, kind = self._request(_as_target(target), direction, pitch, axis)
+        return all_branches(compiled, kind, goal, self._seed(seed), self.sample)
 
-    def ik_batch(self, targets: ArrayLike, seeds: ArrayLike | None = None) -> IkBatch:
-        """`ik` for (N, 3) or (N, 4, 4) targets, on every core, from one seed or one for each."""
-        goals, flags = as_targets(targets)
+    def ik_batch(
+        self,
+        targets: ArrayLike,
+        seeds: ArrayLike | None = None,
+        *,
+        direction: Direction | None = None,
+        pitch: ArrayLike | None = None,
+        axis: Direction | None = None,
+    ) -> IkBatch:
+        """`ik` for (N, 3) or (N, 4, 4) `targets`, on every core.
+
+        `seeds`, `direction` and `pitch` are each one for all the targets, or one for each.
+        """
+        compiled, goals, kind = self._request(as_targets(targets), direction, pitch, axis)
         starts = self.home if seeds is None else self._joints(seeds, "seeds")
         if starts.ndim == 2 and len(starts) != len(goals):
             raise LegkinError(f"{len(goals)} targets need one seed or as many, not {len(starts)}")
         q, reports = np.empty((len(goals), *self._shape)), np.empty((len(goals), 3))
-        solve = self._solve
+        compiled.solve(goals[:0], self.home, q, reports, kind)  # so that no two threads compile
 
         def job(part: slice) -> None:
-            arrays = (
-                goals[part],
-                starts[part] if starts.ndim == 2 else starts,
-                q[part],
-                reports[part],
-            )
-            solve(self._model, *(array.ravel() for array in arrays), flags)
+            near = starts[part] if starts.ndim == 2 else starts
+            compiled.solve(goals[part], near, q[part], reports[part], kind)
 
-        in_slices(job, len(goals), grain=2048 if self._closed(flags) else 128)
+        in_slices(job, len(goals), grain=2048 if compiled.closed(kind) else 128)
         return IkBatch(reports[:, 0].astype(np.int8), q, reports[:, 1], reports[:, 2])
 
-    def ik_path(self, targets: ArrayLike, seed: ArrayLike | None = None) -> IkBatch:
-        """`ik` for targets in turn, each seeded by the one before. A failure is the last row."""
-        goals, flags = as_targets(targets)
+    def ik_path(
+        self,
+        targets: ArrayLike,
+        seed: ArrayLike | None = None,
+        *,
+        direction: Direction | None = None,
+        pitch: ArrayLike | None = None,
+        axis: Direction | None = None,
+    ) -> IkBatch:
+        """`ik` for `targets` in turn, each seeded by the one before. A failure is the last row.
+
+        `direction` and `pitch` are one for all the targets, or one for each.
+        """
+        compiled, goals, kind = self._request(as_targets(targets), direction, pitch, axis)
         q, reports = np.empty((len(goals), *self._shape)), np.empty((len(goals), 3))
-        *_, solved = self._solve(
-            self._model, goals.ravel(), self._seed(seed), q.ravel(), reports.ravel(), flags | PATH
-        )
+        *_, solved = compiled.solve(goals, self._seed(seed), q, reports, kind | PATH)
         reports = reports[: solved + 1]
         return IkBatch(reports[:, 0].astype(np.int8), q[: solved + 1], reports[:, 1], reports[:, 2])
 
-    def method_for(self, *, poses: bool) -> str:
-        """`method`, or "numeric" if the closed form is for the other kind of target."""
-        return self.method if self._closed(POSES * poses) else "numeric"
+    def method_for(
+        self, *, poses: bool = False, directions: bool = False, axis: Direction | None = None
+    ) -> str:
+        """The solver for positions, for `poses`, or for `directions` of the tool's `axis`."""
+        compiled = self._aimed(axis) if directions else self._compiled
+        kind = DIRECTION if directions else POSES if poses else POSITIONS
+        return compiled.form.method if compiled.form and compiled.closed(kind) else "numeric"
+
+    def prepare(self) -> None:
+        """Compiles now what a later call might otherwise stop to compile, as in a control loop."""
+        for compiled in (self._compiled, self._aimed(None)):
+            compiled.link_numeric_solver()
+            compiled.solve(_NO_REPORTS, self.home, _NO_REPORTS, _NO_REPORTS, POSITIONS)
+        self.fk(self.home)
+        self.jacobian(self.home)
+
+    def tool_axis(self, axis: Direction | None) -> Vector:
+        """The unit vector in the tip's frame that `axis`, an argument of `ik`, stands for."""
+        return self._own_axis if axis is None else as_axis(axis)
+
+    def direction_vector(self, direction: Direction) -> Array:
+        """The vector or vectors in the base's frame that `direction`, as `ik` takes it, means."""
+        if not isinstance(direction, str):
+            vector = as_floats(direction, "direction")
+            if vector.ndim > 2 or vector.shape[-1] != 3:
+                raise LegkinError(f"a direction needs 3 numbers, not an array of {vector.shape}")
+            return vector
+        if direction not in self._words:
+            self._words[direction] = named_direction(direction, self._up)
+        return self._words[direction]
+
+    def with_directions(self, positions: Array, direction: Direction) -> Array:
+        """`positions` (..., 3) and their `direction` side by side, as the kernels read them."""
+        return _beside(positions, self.direction_vector(direction), "direction")
 
     def sample(self, count: int, seed: int = 0) -> Array:
         """(count, n) joint positions, uniform within the limits; the same for the same `seed`."""
@@ -250,9 +344,15 @@ class Chain:
 
     @cached_property
     def _solve(self) -> Kernel:
-        if self._form:
-            pack_closed_form(self._model, self._path, self._form)
-        return ik_kernel()
+        return self._compiled.kernel
+
+    @cached_property
+    def _own_axis(self) -> Vector:
+        return as_axis(self.axis)
+
+    @cached_property
+    def _up(self) -> Array | None:
+        return upward(self.robot, self.base)
 
     @cached_property
     def _units(self) -> Array:
@@ -270,34 +370,12 @@ class Chain:
         return {rows: int((values[rows] > 1e-4).sum(axis=1).max()) for rows in values}
 
     @property
-    def _loosest(self) -> float:
-        return max(self._model["tolerance"].max(), self._model["angle_tolerance"].max())
-
-    @property
     def _task_rows(self) -> int:
         return 6 if len(self.home) >= 6 else 3
-
-    def _closed(self, flags: int) -> bool:
-        return self._form is not None and self._form.for_poses == bool(flags)
 
     def _scaled(self, q: ArrayLike, rows: int) -> Array:
         """The Jacobian's first rows without units, so that its singular values compare."""
         return (self.jacobian(q) * self._row_scale[:, None] * self._units)[..., :rows, :]
-
-    def _searched_branches(self, goal: Array, start: Array) -> Array:
-        """Solutions from many starts. Of those in a continuum, only the nearest to `start`."""
-        searched = self.ik_batch(np.broadcast_to(goal, (256, *goal.shape)), self.sample(256))
-        rows = self._nearest_turns(searched.q[searched.ok], start)
-        rows = rows[np.argsort(np.linalg.norm(rows - start, axis=1))]
-        jacobians = self._scaled(rows, 6 if goal.ndim == 2 else 3)
-        singular = np.linalg.svd(jacobians, compute_uv=False)[:, -1] < 1e-5
-        return rows[~singular | (np.cumsum(singular) == 1)]
-
-    def _nearest_turns(self, q: Array, near: Array) -> Array:
-        turn = 2 * math.pi
-        least, most = np.ceil((self.lower - q) / turn), np.floor((self.upper - q) / turn)
-        turns = np.clip(np.round((near - q) / turn), least, most)
-        return q + turn * turns * self._model["periodic"][0, : len(near)]
 
     def _joints(self, values: ArrayLike, what: str) -> Array:
         q = as_floats(values, what)
@@ -309,16 +387,54 @@ class Chain:
         return q
 
     def _seed(self, seed: ArrayLike | None) -> Array:
-        start = self.home if seed is None else self._joints(seed, "seed")
-        if start.ndim != 1:
+        start = self.home if seed is None else as_floats(seed, "seed")
+        if start.shape != self._shape:
+            self._joints(start, "seed")
             raise LegkinError(f"seed must be one row of joints, not {start.shape}; see ik_batch")
         return start
 
-    def _request(self, target: ArrayLike, seed: ArrayLike | None) -> tuple[Array, Array, int]:
-        goal = as_floats(target, "target")
-        if goal.shape not in FLAGS:
-            raise LegkinError(f"target must have shape (3,) or (4, 4), not {goal.shape}")
-        return goal, self._seed(seed), FLAGS[goal.shape]
+    def _aimed(self, axis: Direction | None) -> CompiledChain:
+        """The chain for directions of this axis."""
+        tool = self._own_axis if axis is None else as_axis(axis)
+        if (compiled := self._by_axis.get(tool)) is None:
+            if len(self._by_axis) >= _MAX_AXES:
+                self._by_axis.clear()
+            compiled = self._by_axis[tool] = CompiledChain(
+                self.robot, self._path, self.joint_names, *self._options, tool, self._up
+            )
+        return compiled
+
+    def _request(
+        self,
+        targets: tuple[Array, int],
+        direction: Direction | None,
+        pitch: ArrayLike | None,
+        axis: Direction | None,
+    ) -> tuple[CompiledChain, Array, int]:
+        """What solves a call's targets, the targets as it reads them, and their kind."""
+        goals, kind = targets
+        if direction is None and pitch is None:
+            if axis is not None:
+                raise LegkinError("an axis needs a direction or a pitch to point along")
+            return self._compiled, goals, kind
+        if kind == POSES or (direction is not None and pitch is not None):
+            raise LegkinError("give a pose, or a position with either a direction or a pitch")
+        compiled = self._aimed(axis)
+        if direction is not None:
+            return (
+                compiled,
+                _beside(goals, self.direction_vector(direction), "direction"),
+                DIRECTION,
+            )
+        angles = as_floats(pitch, "pitch")
+        goals = _beside(goals, angles if angles.shape == (1,) else angles[..., None], "pitch")
+        if compiled.pitches:
+            return compiled, goals, PITCH
+        up, points, dips = known(self._up), goals[..., :3], goals[..., 3:]
+        with np.errstate(all="ignore"):  # the kernel reports a target that is not finite
+            level = outward(points - self._model["frames"][0, 0, 3], up)
+            ways = np.cos(dips) * level - np.sin(dips) * up
+        return compiled, _beside(points, ways, "pitch"), DIRECTION
 
     def _evaluate(self, kernel: Kernel, q: ArrayLike, shape: tuple[int, ...]) -> Array:
         joints = self._joints(q, "q")
@@ -334,3 +450,20 @@ class Chain:
         if not all(in_slices(job, len(qs), grain=8192)):
             raise LegkinError(_BAD_JOINTS)
         return out if joints.ndim == 2 else out[0]
+
+
+def _as_target(target: ArrayLike) -> tuple[Array, int]:
+    goal = as_floats(target, "target")
+    if goal.shape not in FLAGS:
+        raise LegkinError(f"target must have shape (3,) or (4, 4), not {goal.shape}")
+    return goal, FLAGS[goal.shape]
+
+
+def _beside(positions: Array, extra: Array, what: str) -> Array:
+    """Each position followed by its row of `extra`, or by the only one."""
+    if positions.ndim == 2 and extra.ndim == 1:
+        extra = np.broadcast_to(extra, (len(positions), len(extra)))
+    try:
+        return np.ascontiguousarray(np.concatenate((positions, extra), -1))
+    except ValueError:
+        raise LegkinError(f"give one {what}, or one for each target") from None

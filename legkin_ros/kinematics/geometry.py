@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from legkin_ros.kinematics.kernels import pose_families, position_families
+from legkin_ros.kinematics.kernels import direction_families, pose_families, position_families
+from legkin_ros.kinematics.kernels.records import DIRECTION, PITCH, POSES, POSITIONS
 from legkin_ros.model.transforms import Array
 
 # In radians, or as a fraction of the chain's size. An `rpy` of 1.57 is off by 8e-4.
@@ -25,6 +25,7 @@ class Line:
     axis: Array
     point: Array
     slides: bool
+    motions: Array  # (k, 4, 4): from there, how the link after the joint moves to k general poses
 
     def distance(self, point: Array) -> float:
         return float(np.linalg.norm(np.cross(self.axis, point - self.point)))
@@ -44,10 +45,14 @@ class ClosedForm:
     flaw: float  # how far the true lines are from these
     backwards: bool = False
     positioner: Callable[[], Any] | None = None
+    tool: Array | None = None  # the tool's axis, if the family is for directions
 
     @property
-    def for_poses(self) -> bool:
-        return len(self.lines) == 6
+    def kinds(self) -> tuple[int, ...]:
+        """The kinds of target that it solves."""
+        if self.tool is not None:
+            return DIRECTION, PITCH
+        return (POSES,) if len(self.lines) == 6 else (POSITIONS,)
 
     @property
     def inexact(self) -> bool:
@@ -55,10 +60,30 @@ class ClosedForm:
 
 
 def recognise(lines: Sequence[Line], tip: Array, size: float) -> ClosedForm | None:
-    """The closed form that fits best, if any does."""
+    """The closed form for positions or poses that fits best, if any does.
+
+    `tip` is the tip's position with every joint at zero, and `size` the chain's length, in metres.
+    """
     if len(lines) == 6:
         return _best([_spherical_wrist(lines, size), _three_parallel(lines, tip, size)])
     return _positioner(lines, tip, size) if len(lines) in (2, 3) else None
+
+
+def planar_arm(lines: Sequence[Line], tip: Array, tool: Array, size: float) -> ClosedForm | None:
+    """The closed form for directions, for a yaw joint, three parallel joints and perhaps a roll.
+
+    `tool` is the tool's axis with every joint at zero. The other arguments are as for `recognise`.
+    """
+    if len(lines) not in (4, 5) or any(line.slides for line in lines):
+        return None
+    yaw, shoulder, elbow, wrist, *roll = lines
+    if min(shoulder.distance(elbow.point), elbow.distance(wrist.point)) < _CLEARLY * size:
+        return None
+    flaws = [_tilt(shoulder, elbow), _tilt(shoulder, wrist)]
+    flaws += [abs(shoulder.axis @ yaw.axis), abs(shoulder.axis @ tool)]
+    flaws += [np.linalg.norm(np.cross(line.axis, tool)) for line in roll]
+    kernel, flaw = direction_families.planar_arm, float(max(flaws))
+    return _best([ClosedForm("planar_arm", kernel, lines, tip, flaw, tool=tool)])
 
 
 def _best(forms: Sequence[ClosedForm | None]) -> ClosedForm | None:
@@ -143,22 +168,11 @@ def _three_parallel(lines: Sequence[Line], tip: Array, size: float) -> ClosedFor
 
 def _independent(lines: Sequence[Line], end: Array, size: float, rows: int) -> bool:
     """Whether each joint adds a freedom. If not, every target has a continuum of solutions."""
-    for q in np.random.default_rng(0).uniform(-2.0, 2.0, (8, len(lines))):
-        pose, moved = np.eye(4), []
-        for line, value in zip(lines, q, strict=True):
-            moved.append((pose[:3, :3] @ line.axis, pose[:3, :3] @ line.point + pose[:3, 3]))
-            motion = np.eye(4)
-            if line.slides:
-                motion[:3, 3] = line.axis * value * size
-            else:
-                motion[:3, :3] = Rotation.from_rotvec(line.axis * value).as_matrix()
-                motion[:3, 3] = line.point - motion[:3, :3] @ line.point
-            pose = pose @ motion
-        tip = pose[:3, :3] @ end + pose[:3, 3]
-        columns = [
-            [*axis, 0, 0, 0] if line.slides else [*np.cross(axis, tip - point) / size, *axis]
-            for line, (axis, point) in zip(lines, moved, strict=True)
-        ]
-        if np.linalg.matrix_rank(np.array(columns)[:, :rows], tol=_CLEARLY) == len(lines):
-            return True
-    return False
+    tips = lines[-1].motions[:, :3] @ [*end, 1]
+    columns = []
+    for line in lines:
+        axes, points = line.motions[:, :3, :3] @ line.axis, line.motions[:, :3] @ [*line.point, 1]
+        parts = (axes, 0 * axes) if line.slides else (np.cross(axes, tips - points) / size, axes)
+        columns.append(np.hstack(parts)[:, :rows])
+    ranks = np.linalg.matrix_rank(np.stack(columns, axis=-1), tol=_CLEARLY)
+    return bool(np.max(ranks) == len(lines))

@@ -4,8 +4,8 @@ import math
 from itertools import pairwise
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
+from legkin_ros.model.forward import upright
 from legkin_ros.model.parts import Cylinder, Inertial, Joint, Link, Shape
 from legkin_ros.model.profile.dh import DhRow, DhTable
 from legkin_ros.model.robot import Robot
@@ -91,7 +91,7 @@ def _link(name: str, corners: list[Array], row: DhRow, radius: float) -> Link:
         if length > 0.1 * radius:
             pose = transform((start + end) / 2)
             along = (end - start) * (1 if end[2] >= start[2] else -1)
-            pose[:3, :3] = Rotation.align_vectors([along / length], [up])[0].as_matrix()
+            pose[:3, :3] = upright(*(along / length).tolist())[:3, :3]
             shapes.append(Shape(Cylinder(radius, length), frozen(pose), _ROD))
     return Link(name, _inertial(shapes), visuals=tuple(shapes))
 

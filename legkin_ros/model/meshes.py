@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 from lxml import etree
-from scipy.spatial import ConvexHull
 
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.parts import Mesh
@@ -85,6 +84,8 @@ def _shapes_only(collada: bytes) -> bytes:
 
 @lru_cache(maxsize=1024)
 def _corners(path: Path, modified: int) -> Array:
+    from scipy.spatial import ConvexHull  # slow to import, like trimesh
+
     points = _read(path, modified).reshape(-1, 3)
     # Files repeat each corner for every face. Sorting one number a point is far quicker than three.
     points = points[np.unique((points * (1, math.e, math.pi)).sum(axis=1), return_index=True)[1]]

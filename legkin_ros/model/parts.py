@@ -2,16 +2,23 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
+from legkin_ros.model.forward import IDENTITY, Frame, advance, as_frame, as_poses, upright
 from legkin_ros.model.transforms import Array, frozen
 
 Vector = tuple[float, float, float]
 JointType = Literal["revolute", "continuous", "prismatic", "fixed"]
+
+AXES: dict[str, Vector] = {
+    "+x": (1.0, 0.0, 0.0), "-x": (-1.0, 0.0, 0.0),
+    "+y": (0.0, 1.0, 0.0), "-y": (0.0, -1.0, 0.0),
+    "+z": (0.0, 0.0, 1.0), "-z": (0.0, 0.0, -1.0),
+}  # fmt: skip
 
 
 def _identity() -> Array:
@@ -104,13 +111,25 @@ class Joint:
         return self.type != "fixed"
 
     def pose(self, position: float) -> Array:
-        """The child's pose in the parent's frame."""
-        motion = np.eye(4)
+        """The child's pose in the parent's frame, at `position` (rad, or m for a slide)."""
+        return as_poses([self.carry(IDENTITY, position)])[0]
+
+    def carry(self, parent: Frame, position: Any) -> Frame:
+        """The child's frame, from the `parent`'s, at one `position` (rad or m) or many."""
+        mount, flange = self._frames
+        frame = advance(parent, 1.0, 0.0, mount)
+        if not self.moves:
+            return frame
         if self.type == "prismatic":
-            motion[:3, 3] = self.axis * position
-        elif self.moves:
-            motion[:3, :3] = Rotation.from_rotvec(self.axis * position).as_matrix()
-        return self.origin @ motion
+            return advance(frame, 1.0, position, flange)
+        turn = np.exp(1j * position)
+        return advance(frame, turn if turn.ndim else complex(turn), 0.0, flange)
+
+    @cached_property
+    def _frames(self) -> tuple[Frame, Frame]:
+        """From the parent to a frame whose z is the joint's axis, and from that to the child."""
+        turned = upright(*self.axis.tolist()) if self.moves else np.eye(4)
+        return as_frame(self.origin @ turned), as_frame(turned.T)
 
 
 class LagParts(NamedTuple):
@@ -216,3 +235,16 @@ class Leg:
     corner: Literal["FL", "FR", "RL", "RR"] | None  # None unless the robot has four legs
     joints: tuple[str, ...]  # from the trunk outwards; the last is the knee
     foot_radius: float  # from the tip down to the floor, in the home pose
+
+
+@dataclass(frozen=True)
+class Gripper:
+    """Jaws that one joint drives. In rad and N·m for a hinge, or in m and N for a slide."""
+
+    joint: str
+    open: float
+    closed: float
+    effort: float  # with which it grips unless told otherwise
+    tip: str  # the tool's frame, which is fixed to the palm
+    palm: str  # the first link of the rigid body that carries the jaws
+    fingers: tuple[str, ...]  # every link that the joint and its mimics move

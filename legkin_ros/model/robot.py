@@ -9,7 +9,8 @@ from types import MappingProxyType
 import numpy as np
 
 from legkin_ros.errors import LegkinError, UnknownNameError
-from legkin_ros.model.parts import Joint, Leg, Link, Servo
+from legkin_ros.model.forward import IDENTITY, as_poses
+from legkin_ros.model.parts import Gripper, Joint, Leg, Link, Servo, Vector
 from legkin_ros.model.profile.calibration_file import Calibration
 from legkin_ros.model.profile.profile import Profile
 from legkin_ros.model.transforms import Array, frozen
@@ -40,9 +41,11 @@ class Robot:
     base_pose: Array = field(default_factory=lambda: frozen(np.eye(4)))
     servos: Mapping[str, Servo] = field(default_factory=dict)
     calibration: Calibration = field(default_factory=lambda: Calibration(version=1))
+    grippers: tuple[Gripper, ...] = ()
+    tip_axes: Mapping[str, Vector] = field(default_factory=dict)  # those that the profile states
 
     def __post_init__(self) -> None:
-        for name in ("links", "joints", "home", "servos"):
+        for name in ("links", "joints", "home", "servos", "tip_axes"):
             object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
 
     def __reduce__(self) -> tuple[type["Robot"], tuple[object, ...]]:
@@ -52,6 +55,11 @@ class Robot:
 
     def __repr__(self) -> str:
         return f"<Robot {self.name!r}: {len(self.actuated)} joints, tips {list(self.tips)}>"
+
+    @property
+    def gripper(self) -> Gripper | None:
+        """The robot's gripper, if it has exactly one."""
+        return self.grippers[0] if len(self.grippers) == 1 else None
 
     @cached_property
     def actuated(self) -> tuple[Joint, ...]:
@@ -138,9 +146,9 @@ class Robot:
         return values
 
     def link_poses(self, q: Array) -> dict[str, Array]:
-        """Every link's pose in the root's frame. For speed, use `Chain`."""
+        """Every link's pose in the root's frame, for the joint positions `q` (rad or m)."""
         values = self.positions(q)
-        poses = {self.root: np.eye(4)}
+        frames = {self.root: IDENTITY}
         for joint in self.joints.values():
-            poses[joint.child] = poses[joint.parent] @ joint.pose(values.get(joint.name, 0.0))
-        return poses
+            frames[joint.child] = joint.carry(frames[joint.parent], values.get(joint.name))
+        return dict(zip(frames, as_poses(list(frames.values())), strict=True))

@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial.transform import Rotation
 
 Array = NDArray[np.float64]
 
@@ -19,7 +18,14 @@ def frozen(values: ArrayLike) -> Array:
 def transform(xyz: ArrayLike = (0.0, 0.0, 0.0), rpy: ArrayLike = (0.0, 0.0, 0.0)) -> Array:
     """The 4x4 pose of a URDF origin, whose rotation is Rz(yaw)·Ry(pitch)·Rx(roll)."""
     pose = np.eye(4)
-    pose[:3, :3] = Rotation.from_euler("xyz", np.array(rpy, dtype=float)).as_matrix()
+    # Spelt out, because importing SciPy's Rotation takes longer than loading a robot.
+    angles = np.asarray(rpy, dtype=float)
+    (cr, cp, cy), (sr, sp, sy) = np.cos(angles).tolist(), np.sin(angles).tolist()
+    pose[:3, :3] = (
+        (cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr),
+        (sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr),
+        (-sp, cp * sr, cp * cr),
+    )
     pose[:3, 3] = xyz
     return pose
 

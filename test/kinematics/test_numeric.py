@@ -99,7 +99,7 @@ def test_forcing_the_numeric_solver_and_its_tolerances():
     target = dh_chain(UR5).fk([0.3, -1.0, 1.2, 0.4, 0.8, -0.5])
     coarse = dh_chain(UR5, numeric=True, tolerance=0.05, angle_tolerance=0.5)
     assert coarse.method == "numeric"
-    assert 1e-6 < coarse.ik(target).error <= 0.05
+    assert coarse.ik(target).error <= 1e-6  # a wide tolerance is no reason to stop short
     fine = dh_chain(UR5, numeric=True, tolerance=1e-12, angle_tolerance=1e-12).ik(target)
     assert fine.ok
     assert np.abs(dh_product(UR5, [fine.q]) - target).max() < 2e-12

@@ -3,13 +3,12 @@
 from numba import types
 
 from legkin_ros.kinematics.kernels.angles import phasor
-from legkin_ros.kinematics.kernels.jit import FLAT, MODELS, entry, kernel, new_work
+from legkin_ros.kinematics.kernels.jit import FLAT, MODELS, entry, inline, kernel, new_work
 from legkin_ros.kinematics.kernels.records import MAX_POSITION, Model, Work
 from legkin_ros.kinematics.kernels.vectors import (
     Pose,
     add,
     add_scaled,
-    compose,
     cross,
     load,
     load_pose,
@@ -17,26 +16,24 @@ from legkin_ros.kinematics.kernels.vectors import (
     store,
     sub,
 )
+from legkin_ros.model.forward import advance
 from legkin_ros.model.transforms import Array
+
+_advance = inline(advance)
 
 
 @kernel
 def forward(model: Model, work: Work, q: Array) -> Pose:
     """The tip's pose. Leaves the joints' axes in `work.lines`."""
-    x, y, z, origin = load_pose(model.frames[0])
+    frame = load_pose(model.frames[0])
     for k in range(model.moving):
-        store(work.lines[k, 0], z)
-        store(work.lines[k, 1], origin)
+        store(work.lines[k, 0], frame[2])
+        store(work.lines[k, 1], frame[3])
         position = model.ratio[k] * q[model.driver[k]] + model.offset[k]
-        if model.slides[k]:
-            origin = add_scaled(origin, position, z)
-        else:
-            angle = phasor(position)
-            c, s = angle.real, angle.imag
-            x, y = add_scaled(scale(c, x), s, y), add_scaled(scale(c, y), -s, x)
-        x, y, z, origin = compose((x, y, z, origin), load_pose(model.frames[k + 1]))
-    store(work.lines[model.moving, 1], origin)
-    return x, y, z, origin
+        turn, travel = (1.0 + 0.0j, position) if model.slides[k] else (phasor(position), 0.0)
+        frame = _advance(frame, turn, travel, load_pose(model.frames[k + 1]))
+    store(work.lines[model.moving, 1], frame[3])
+    return frame
 
 
 @kernel

@@ -1,6 +1,8 @@
 """How kernels are compiled: on first use, for one signature, and cached on disk."""
 
 import hashlib
+import logging
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -14,12 +16,17 @@ from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 from legkin_ros.kinematics.kernels.records import MODEL, WORK
+from legkin_ros.model import forward
 
 Kernel = Callable[..., Any]
+GETTERS: list[Callable[[], Any]] = []  # one for each kernel that Python can ask for
+
+_log = logging.getLogger(__name__)
 
 MODELS = numba.from_dtype(MODEL)[::1]
 FLAT = types.float64[::1]
 _WORK = numba.from_dtype(WORK)
+WORKS = _WORK[::1]
 _FAMILY = types.int64(MODELS.dtype, _WORK)
 
 # Without Numba's runtime there is no reference counting, which would cost more than the maths.
@@ -49,9 +56,9 @@ def entry(signature: Any) -> Callable[[Kernel], Callable[[], Kernel]]:
 
 
 def family(function: Kernel) -> Callable[[], Any]:
-    """Makes a getter of a closed form, which `call_family` calls by its `.address`.
+    """Makes a getter of a solver, which `call_family` calls by its `.address`.
 
-    So one solver serves all families, and a robot compiles only the family that it has.
+    So one kernel serves all families of closed forms, and a robot compiles only what it needs.
     """
     return _lazy(function, lambda f, cached: numba.cfunc(_FAMILY, cache=cached, **_OPTIONS)(f))
 
@@ -65,9 +72,18 @@ def _lazy(function: Kernel, build: Callable[[Kernel, bool], Any]) -> Callable[[]
             with _verified_cache(function):
                 return build(function, True)
         except (RuntimeError, OSError):  # neither the package nor the user's cache is writable
+            _announce_compiling()
             return build(function, False)
 
+    GETTERS.append(get)
     return get
+
+
+@cache
+def _announce_compiling() -> None:
+    # Python shows nothing below a warning by default, and a person is waiting at a terminal.
+    level = logging.WARNING if sys.stderr and sys.stderr.isatty() else logging.INFO
+    _log.log(level, "compiling the solver for this computer, which takes some seconds")
 
 
 @contextmanager
@@ -83,6 +99,7 @@ def _verified_cache(function: Kernel) -> Iterator[None]:
     with suppress(OSError):
         recorded, found = checksum.read_bytes(), _digest(folder.glob(pattern)).encode()
     if not recorded or found != recorded:
+        _announce_compiling()
         for path in folder.glob(pattern):
             path.unlink(missing_ok=True)
     yield
@@ -93,7 +110,7 @@ def _verified_cache(function: Kernel) -> Iterator[None]:
 
 @cache
 def _source_digest() -> str:
-    return _digest(Path(__file__).parent.glob("*.py"))[:12]
+    return _digest([*Path(__file__).parent.glob("*.py"), Path(forward.__file__)])[:12]
 
 
 def _digest(paths: Iterable[Path]) -> str:
@@ -102,7 +119,7 @@ def _digest(paths: Iterable[Path]) -> str:
 
 @_intrinsic
 def call_family(_typing: Any, address: Any, model: Any, work: Any) -> Any:
-    """Runs the closed form at `address`, which fills `work.rows` and returns their number."""
+    """Runs the solver at `address`. A closed form fills `work.rows` and returns their number."""
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         pointer = types.ExternalFunctionPointer(_FAMILY, get_pointer=int)
@@ -123,3 +140,13 @@ def new_work(_typing: Any) -> Any:
         return builder.bitcast(space, context.get_value_type(_WORK))
 
     return _WORK(), generate
+
+
+@_intrinsic
+def beside(_typing: Any, record: Any, places: Any) -> Any:
+    """The record that lies so many `places` after `record` in the same array."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.gep(args[0], [args[1]])
+
+    return record(record, types.int64), generate

@@ -5,6 +5,7 @@ import numpy as np
 from legkin_ros.kinematics.kernels.angles import TURN
 from legkin_ros.kinematics.kernels.jit import inline
 from legkin_ros.kinematics.kernels.records import Model, Work
+from legkin_ros.model.transforms import Array
 
 _ROUNDING = 1e-7
 NEAR_MISS = 0.01  # a closed form's angle this far past a limit may yet be polished into it
@@ -31,3 +32,30 @@ def nearest_turn(model: Model, j: int, value: float, near: float) -> float:
 def barred(model: Model, work: Work, j: int, value: float) -> bool:
     """Whether the limits rule out every branch that has joint j at this turn of an angle."""
     return (abs(clip(model, j, value) - value) > NEAR_MISS) & (work.bounded > work.free)
+
+
+@inline
+def copy(model: Model, source: Array, into: Array) -> None:
+    for j in range(model.n):
+        into[j] = source[j]
+
+
+@inline
+def largest_move(model: Model, q: Array, seed: Array) -> float:
+    """The largest joint move. The others break ties, as branches often share a joint."""
+    largest = total = 0.0
+    for j in range(model.n):
+        largest = max(largest, abs(q[j] - seed[j]))
+        total += abs(q[j] - seed[j])
+    return largest + (1e-10 + 10.0 * model.flaw) * total
+
+
+@inline
+def place(model: Model, work: Work, q: Array) -> float:
+    """Takes q to its nearest turns, within the limits. Returns the most that was cut off."""
+    excess = 0.0
+    for j in range(model.n):
+        value = nearest_turn(model, j, q[j], work.seed[j])
+        q[j] = clip(model, j, value) if work.bounded else value
+        excess = max(excess, abs(q[j] - value))
+    return excess

@@ -60,7 +60,7 @@ def _emit(model: Model, work: Work, count: int, q: Vector) -> int:
 
 
 @inline
-def _angle(model: Model, work: Work, j: int, z: complex) -> tuple[bool, float]:
+def allowed_angle(model: Model, work: Work, j: int, z: complex) -> tuple[bool, float]:
     """Whether joint j may stand at this angle, and the angle. A "no" saves the branch's cost."""
     angle = nearest_turn(model, j, phase(z), work.seed[j])
     return not barred(model, work, j, angle), angle
@@ -108,13 +108,13 @@ def parallel_pair(model: Model, work: Work) -> int:
     likely, hips = at_height(work, scale(-1.0, h1), aim, h2, height, _seed(model, work, 0))
     count = 0
     for z1 in hips:
-        allowed, q1 = _angle(model, work, model.order[0], z1)
+        allowed, q1 = allowed_angle(model, work, model.order[0], z1)
         if not (likely and allowed):
             continue
         foot = add(o1, unturn(h1, z1, aim))
         (reaches, knees), triangle = planar_pair(model, work, 1, end, foot, _seed(model, work, 2))
         for z3 in knees:
-            allowed, q3 = _angle(model, work, model.order[2], z3)
+            allowed, q3 = allowed_angle(model, work, model.order[2], z3)
             if reaches and allowed:
                 z2 = shoulder(model, work, 1, triangle, z3, _seed(model, work, 1))
                 count = _emit(model, work, count, (q1, phase(z2), q3))

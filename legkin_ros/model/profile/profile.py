@@ -1,13 +1,16 @@
 """The profile: what a URDF cannot say about a robot."""
 
+import math
 import re
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from legkin_ros.model.parts import AXES, Vector
 from legkin_ros.model.profile.dh import DhTable
 from legkin_ros.model.profile.gait import GaitSettings
+from legkin_ros.model.profile.gripper import GripperSettings
 from legkin_ros.model.profile.hardware import Hardware
 from legkin_ros.model.profile.limits import Limits
 from legkin_ros.model.profile.paper import Paper
@@ -15,7 +18,18 @@ from legkin_ros.model.section import BLANK, NonNegative, Positive, Section
 from legkin_ros.model.servo_models import SERVO_MODELS
 
 MAX_TIPS = 200
-_SECTIONS = "xacro_args", "dh", "tips", "home", "limits", "servos", "paper", "gait", "hardware"
+_SECTIONS = (
+    "xacro_args",
+    "dh",
+    "tips",
+    "home",
+    "limits",
+    "gripper",
+    "servos",
+    "paper",
+    "gait",
+    "hardware",
+)
 
 Direction = Literal["+x", "-x", "+y", "-y", "+z", "-z"]
 
@@ -26,6 +40,25 @@ class Tip(Section):
     link: str
     offset: tuple[float, float, float] | None = None  # m, in the link's frame
     name: str | None = None
+    axis: Vector | None = None  # along which the tool points, in the link's frame
+
+    @field_validator("axis", mode="before")
+    @classmethod
+    def _named_axis(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        if (name := value.lower().rjust(2, "+")) not in AXES:
+            raise ValueError(f"it should be {', '.join(AXES)}, or a vector [x, y, z]")
+        return AXES[name]
+
+    @field_validator("axis")
+    @classmethod
+    def _unit_axis(cls, axis: Vector | None) -> Vector | None:
+        if axis is None:
+            return None
+        if not 0 < (length := math.hypot(*axis)) < math.inf:
+            raise ValueError("it should have a length")
+        return axis[0] / length, axis[1] / length, axis[2] / length
 
     @model_validator(mode="before")
     @classmethod
@@ -84,6 +117,7 @@ class Profile(Section):
     standing_height: Positive | None = None
     stance: float | None = Field(default=None, gt=0, lt=1)
     limits: Limits = Limits()
+    gripper: GripperSettings | None = None
     servos: Servos = Servos()
     calibration: str | None = None
     paper: Paper | None = None
