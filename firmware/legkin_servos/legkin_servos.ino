@@ -9,16 +9,22 @@
 
 #include "line_parser.h"
 
-// One pin for each joint, in the order of the IDs in the profile. Add 11 for the plotter's lift.
-const uint8_t PINS[] = {9, 10};
+struct Channel {
+  uint8_t pin;
+  // From the servo's data sheet: the pulses at either end of its travel, and the angle between.
+  int32_t shortest_us;
+  int32_t longest_us;
+  int32_t travel_degrees;
+};
 
-// From the servos' data sheet: the pulses at either end of their travel, and the angle between.
-const int32_t SHORTEST_US = 500;
-const int32_t LONGEST_US = 2500;
-const int32_t TRAVEL_DEGREES = 180;
+// One row for each joint, in the order of the IDs in the profile. Add pin 11 for the plotter's lift.
+// A curve from `legkin calibrate curve` holds only for the row that it was measured with.
+const Channel CHANNELS[] = {
+    {9, 500, 2500, 180},
+    {10, 500, 2500, 180},
+};
 
-const uint8_t COUNT = sizeof(PINS) / sizeof(PINS[0]);
-const int32_t REACH = TRAVEL_DEGREES * 50;  // to each side, in hundredths of a degree
+const uint8_t COUNT = sizeof(CHANNELS) / sizeof(CHANNELS[0]);
 
 Servo servos[COUNT];
 LineParser<COUNT> parser;
@@ -37,12 +43,15 @@ void loop() {
   }
   bool beyond = false;
   for (uint8_t i = 0; i < COUNT; ++i) {
+    const Channel &row = CHANNELS[i];
+    const int32_t reach = row.travel_degrees * 50;  // to each side, in hundredths of a degree
     const int32_t asked = parser.hundredths(i);
-    const int32_t angle = asked < -REACH ? -REACH : asked > REACH ? REACH : asked;
+    const int32_t angle = asked < -reach ? -reach : asked > reach ? reach : asked;
     beyond = beyond || angle != asked;
-    if (!servos[i].attached()) servos[i].attach(PINS[i], SHORTEST_US, LONGEST_US);
-    const int32_t above = ((angle + REACH) * (LONGEST_US - SHORTEST_US) + REACH) / (2 * REACH);
-    servos[i].writeMicroseconds(SHORTEST_US + above);
+    if (!servos[i].attached()) servos[i].attach(row.pin, row.shortest_us, row.longest_us);
+    const int32_t range_us = row.longest_us - row.shortest_us;
+    const int32_t above = ((angle + reach) * range_us + reach) / (2 * reach);
+    servos[i].writeMicroseconds(row.shortest_us + above);
   }
   digitalWrite(LED_BUILTIN, beyond ? HIGH : LOW);
 }

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from legkin_ros.cli.calibrate_arm import DryRunOption, geometry, lag
+from legkin_ros.cli.calibrate_arm import DryRunOption, JointsOption, geometry, lag, outcome
+from legkin_ros.cli.calibrate_servos import ask, curve, stiffness
 from legkin_ros.cli.common import JsonOption, RobotArgument, numbers, report
 from legkin_ros.errors import JobError
 
@@ -21,9 +22,7 @@ def joints(
     port: Annotated[
         list[str] | None, typer.Option(help="For each bus, in place of the profile's port.")
     ] = None,
-    joint: Annotated[
-        list[str] | None, typer.Option(help="Only this joint; repeat it for several.")
-    ] = None,
+    joint: JointsOption = None,
     q: Annotated[
         str | None,
         typer.Option("--q", help="A pose that you can set exactly, in radians; by default, rest."),
@@ -46,22 +45,16 @@ def joints(
     pose = None if q is None else np.array(numbers(q, "--q", len(model.joint_names)))
     if not dry_run:
         calibration_path(model)
-    found = find_zeros(model, port or (), _ask, joint or (), pose)
+    found = find_zeros(model, port or (), ask, joint or (), pose)
     saved = None if dry_run else str(update_calibration(model, found))
     lines = [f"{name}: sign {f['sign']:+.0f}, zero {f['zero']:.4f}" for name, f in found.items()]
-    lines.append(f"saved in {saved}" if saved else "not saved")
+    lines.append(outcome(saved))
     report({"joints": found, "saved": saved}, "\n".join(lines), as_json)
     if saved and (problems := hardware_of(load(robot)).problems(model.actuated)):
         raise JobError(problems[0][1])
 
 
 calibrate.command()(lag)
+calibrate.command()(stiffness)
+calibrate.command()(curve)
 calibrate.command()(geometry)
-
-
-def _ask(prompt: str) -> str:
-    typer.echo(f"{prompt} ", nl=False, err=True)
-    try:
-        return input()
-    except EOFError:
-        raise JobError("the input ended before the calibration did; nothing was saved") from None

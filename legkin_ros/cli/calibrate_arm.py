@@ -19,13 +19,14 @@ from legkin_ros.cli.servo_options import ProtocolOption
 from legkin_ros.errors import LegkinError
 
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show the result, but do not save.")]
+JointsOption = Annotated[
+    list[str] | None, typer.Option("--joint", help="Only this joint; repeat it for several.")
+]
 
 
 def lag(
     robot: RobotArgument,
-    joint: Annotated[
-        list[str] | None, typer.Option(help="Only this joint; repeat it for several.")
-    ] = None,
+    joint: JointsOption = None,
     recording: Annotated[
         Path | None,
         typer.Option(help="Move nothing, and fit this CSV of an earlier sweep: t, and each joint."),
@@ -76,7 +77,7 @@ def lag(
     ]
     uncertainties = {name: fit.uncertainty for name, fit in lags.items()}
     result = {"lag_s": seconds, "uncertainty_s": uncertainties, "saved": saved}
-    report(result, "\n".join([*lines, _outcome(saved)]), as_json)
+    report(result, "\n".join([*lines, outcome(saved)]), as_json)
 
 
 def geometry(
@@ -147,8 +148,9 @@ def geometry(
         "uncertainty_mm": fit.uncertainty * 1e3,
         "saved": saved,
     }
-    report(result, "\n".join([*lines, _outcome(saved)]), as_json)
+    report(result, "\n".join([*lines, outcome(saved)]), as_json)
 
 
-def _outcome(saved: str | None) -> str:
+def outcome(saved: str | None) -> str:
+    """The last line of a calibration's report, given the path that it is `saved` in, if any."""
     return f"saved in {saved}" if saved else "not saved"

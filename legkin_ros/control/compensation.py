@@ -120,7 +120,7 @@ class Compensation:
         goal = position + self._trail * velocity + self._compliance * effort
         if not self._ideal:
             goal += self._late * velocity + self._bend * acceleration
-            goal += self._play(effort, velocity) + self._corrected(knot, state)
+            goal += self._play(effort, knot[1]) + self._corrected(knot, state)
             velocity = velocity + self._late * acceleration
         goal = np.minimum(np.maximum(goal, self._robot.lower), self._robot.upper)
         return Command(goal, velocity * self._direct, effort * self._direct)

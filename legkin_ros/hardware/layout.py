@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from legkin_ros.errors import LegkinError, UnknownNameError
+from legkin_ros.hardware.curve import MeasuredCurve, measured_curve
 from legkin_ros.model.parts import Joint, Servo
 from legkin_ros.model.profile.calibration import Calibration
 from legkin_ros.model.profile.hardware import (
@@ -43,11 +44,16 @@ class Channel:
     max_following_error: float
     max_jump: float
     max_temperature: float  # °C
+    curve: MeasuredCurve | None = None  # a hobby servo's, in place of `zero` and `ratio`
 
     def angle(self, position: float) -> float:
+        if self.curve:
+            return self.curve.angle(position)
         return self.ratio * (position - self.zero)
 
     def position(self, angle: float) -> float:
+        if self.curve:
+            return self.curve.position(angle)
         return self.zero + angle / self.ratio
 
     def count_limits(self, scale: float, largest: int) -> tuple[int, int]:
@@ -190,6 +196,7 @@ def _channel(robot: Robot, hardware: Hardware, joint: Joint) -> Channel:
         max_effort=joint.effort,
         rest=hardware.rest.get(joint.name, float(robot.home_q[index])),
         servo=robot.servos[joint.name],
+        curve=measured_curve(robot, joint.name, hardware.buses[entry.bus].protocol),
         max_following_error=unit * (entry.max_following_error or hardware.max_following_error),
         max_jump=unit * (entry.max_jump or hardware.max_jump),
         max_temperature=entry.max_temperature or hardware.max_temperature or family.max_temperature,

@@ -33,12 +33,17 @@ void digitalWrite(int, int led) {
 }
 int main() { for (setup(); Serial.available();) loop(); }
 """
+SKETCH = (SHARE / "firmware/legkin_servos/legkin_servos.ino").read_text(encoding="utf-8")
 
 
 @pytest.fixture(scope="module")
 def board(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("sketch"), SKETCH)
+
+
+def build(folder, sketch):
     """Feeds bytes to the sketch. For each line: two pulses if taken, the LED and two angles."""
-    folder = tmp_path_factory.mktemp("sketch")
+    (folder / "legkin_servos.ino").write_text(sketch, encoding="utf-8")
     (folder / "Servo.h").write_text(BOARD)
     (folder / "main.cpp").write_text(MAIN)
     flags = [
@@ -62,6 +67,15 @@ def test_angles_become_pulses_and_the_led_shows_one_out_of_reach(board):
     assert board(b"J 0.00 -90.00\nJ 45.00 105.42\r\n") == [
         [1500, 500, 0, 0, -9000],
         [2000, 2500, 1, 4500, 10542],
+    ]
+
+
+def test_each_servo_has_its_own_pulses_and_travel(tmp_path):
+    board = build(tmp_path, SKETCH.replace("{10, 500, 2500, 180}", "{10, 600, 2400, 270}"))
+    assert board(b"J 90.00 90.00\nJ -90.00 -135.00\nJ 0.00 136.00\n") == [
+        [2500, 2100, 0, 9000, 9000],
+        [500, 600, 0, -9000, -13500],
+        [1500, 2400, 1, 0, 13600],
     ]
 
 

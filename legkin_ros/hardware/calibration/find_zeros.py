@@ -1,26 +1,23 @@
 """Walks a user through finding each joint's sign and zero."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from legkin_ros.control.clock import Clock, SteadyClock
 from legkin_ros.errors import JobError
 from legkin_ros.hardware.calibration.bare import BareServos, open_bare
+from legkin_ros.hardware.calibration.prompts import Ask, direction, human_unit, typed_number
 from legkin_ros.hardware.layout import hardware_of
 from legkin_ros.hardware.port import Wait, wait_readable
 from legkin_ros.model.parts import Joint
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
 
-Ask = Callable[[str], str]  # shows a prompt, and returns the line that the user typed
-
 _LEAST_MOVE = math.radians(5)
 _TEST_MOVE = math.radians(10)
 _TRIES = 3
-_TOWARDS = ("forward", "left", "up"), ("backward", "right", "down")
-_SEEN_FROM = ("the front", "the left", "above"), ("behind", "the right", "below")
 
 
 def find_zeros(
@@ -35,6 +32,15 @@ def find_zeros(
     """{joint: {sign, zero}} for these joints or all, from a known pose: by default, rest.
 
     Servos with feedback stay slack and are moved by hand. Those without are nudged by the user.
+
+    Args:
+        robot: with a `hardware` section.
+        ports: in place of the profile's, as for `lay_out`.
+        ask: shows a prompt, and returns the line that the user typed.
+        joints: their names; all, if there is none.
+        pose: all the joints' positions, in rad or m.
+        clock: the time that the buses run on; by default, the computer's.
+        wait: waits for ports to become readable.
     """
     hardware = hardware_of(robot)
     names = [robot.joint_names[robot.index(name)] for name in joints] or robot.joint_names
@@ -70,7 +76,7 @@ def _sign_by_hand(servos: BareServos, robot: Robot, joint: Joint, pose: Array, a
     for _ in range(_TRIES):
         ask(f"{complaint}Hold {joint.name} clear of its end stops, and press Enter")
         before = servos.read()
-        ask(f"Now move it {_direction(robot, joint, pose)} by a hand's width, and press Enter")
+        ask(f"Now move it {direction(robot, joint, pose)} by a hand's width, and press Enter")
         moves, ambiguous = {}, set()
         for name, after in servos.read().items():
             channel, move = servos.readings[name].channel, after - before[name]
@@ -99,19 +105,15 @@ def _nudge(
     where = servos.jog(joint.name, _TEST_MOVE * servos.readings[joint.name].channel.unit)
     answer = ""
     while answer not in ("y", "yes", "n", "no"):
-        question = f"Did {joint.name} just move {_direction(robot, joint, pose)}? (y/n)"
+        question = f"Did {joint.name} just move {direction(robot, joint, pose)}? (y/n)"
         answer = ask(question).strip().lower()
     sign = 1 if answer[0] == "y" else -1
-    scale, unit = _human_unit(joint)
+    scale, unit = human_unit(joint)
     prompt = (
         f"Bring {_place(robot, joint, pose)}: type a step in {unit}, or nothing when it is there"
     )
     while typed := ask(prompt).strip():
-        try:
-            step = float(typed.replace(",", "."))
-        except ValueError:
-            continue
-        if math.isfinite(step):
+        if (step := typed_number(typed)) is not None:
             where = servos.jog(joint.name, sign * step / scale)
     return sign, where
 
@@ -122,19 +124,6 @@ def _nearest_turn(zero: float, joint: Joint, turn: float) -> float:
     return middle + math.remainder(zero - middle, turn)
 
 
-def _human_unit(joint: Joint) -> tuple[float, str]:
-    return (1e3, "mm") if joint.type == "prismatic" else (180 / math.pi, "degrees")
-
-
 def _place(robot: Robot, joint: Joint, pose: Array) -> str:
-    scale, unit = _human_unit(joint)
+    scale, unit = human_unit(joint)
     return f"{joint.name} to {pose[robot.index(joint.name)] * scale:.1f} {unit}"
-
-
-def _direction(robot: Robot, joint: Joint, pose: Array) -> str:
-    """The joint's positive direction, in words, with the robot upright in this pose."""
-    axis = (robot.base_pose @ robot.link_poses(pose)[joint.child])[:3, :3] @ joint.axis
-    along = int(np.argmax(np.abs(axis)))
-    if joint.type == "prismatic":
-        return _TOWARDS[int(axis[along] < 0)][along]
-    return f"anticlockwise as seen from {_SEEN_FROM[int(axis[along] < 0)][along]}"

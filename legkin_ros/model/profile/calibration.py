@@ -36,6 +36,7 @@ def locate_calibration(robot: Robot) -> Path | None:
 
 
 def read_calibration(path: Path | None) -> Calibration:
+    """The file at `path`, or an empty calibration if there is none."""
     return read_yaml(path, Calibration) if path and path.exists() else Calibration(version=1)
 
 
@@ -75,25 +76,53 @@ def calibration_path(robot: Robot) -> Path:
 
 
 def update_calibration(robot: Robot, changes: Mapping[str, Mapping[str, Any]]) -> Path:
-    """Merge {joint: {field: value}} into the file, and keep the old file as NAME.bak."""
-    path = calibration_path(robot)
-    joints = read_calibration(path).model_dump()["joints"]
-    for name, fields in changes.items():
+    """Merge measurements into the robot's file, keep the old one as NAME.bak, and return its path.
+
+    Args:
+        robot: loaded from a profile of the user's own.
+        changes: {joint: {key: value}}, with the keys and units of `JointCalibration`.
+
+    Raises:
+        LegkinError: if they cannot be saved. Its message then holds them, so they are not lost.
+    """
+    measured = {
+        name: {key: np.asarray(value).tolist() for key, value in fields.items()}
+        for name, fields in changes.items()
+    }
+    for name in measured:
         if name not in robot.joints:
             raise UnknownNameError("joint", name, robot.name, robot.joints)
-        plain = {field: np.asarray(value).tolist() for field, value in fields.items()}
-        known = joints.get(name, {})
-        # An angle offset is the error of the zero that it was measured with.
-        if "zero" in plain and "angle_offset" not in plain and known.pop("angle_offset", None):
-            _log.warning("%s has a new zero; run `legkin calibrate geometry` again", name)
-        joints[name] = known | plain
+    try:
+        return _save(calibration_path(robot), measured)
+    except LegkinError as error:
+        text = _as_yaml({"version": 1, "joints": measured}).rstrip()
+        raise LegkinError(f"{error}\nThis was measured; copy it to keep it:\n{text}") from None
+
+
+def _save(path: Path, measured: dict[str, dict[str, Any]]) -> Path:
+    joints = read_calibration(path).model_dump()["joints"]
+    for name, fields in measured.items():
+        joints[name] = _still_valid(name, joints.get(name, {}), fields) | fields
     try:
         merged = Calibration(version=1, joints=joints)
     except ValidationError as error:
         raise LegkinError(f"{path}: not saved: {describe(error, Calibration)}") from None
     if path.exists():
         write_atomically(path.with_name(f"{path.name}.bak"), read_bytes(path, MAX_YAML_BYTES))
-    values = merged.model_dump(mode="json", exclude_none=True)
-    text = yaml.safe_dump(values, sort_keys=False, default_flow_style=None, allow_unicode=True)
-    write_atomically(path, _HEADER + text)
+    write_atomically(path, _HEADER + _as_yaml(merged.model_dump(mode="json", exclude_none=True)))
     return path
+
+
+def _still_valid(joint: str, known: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    """What is `known`, without what was measured from a zero that is now replaced."""
+    stale = {"curve": "curve"} if "zero" in new or "sign" in new else {}
+    if "zero" in new or "curve" in new:
+        stale["angle_offset"] = "geometry"
+    for key, command in stale.items():
+        if known.get(key) and key not in new:
+            _log.warning("%s has a new zero; run `legkin calibrate %s` again", joint, command)
+    return {key: value for key, value in known.items() if key not in stale}
+
+
+def _as_yaml(values: dict[str, Any]) -> str:
+    return yaml.safe_dump(values, sort_keys=False, default_flow_style=None, allow_unicode=True)
