@@ -1,6 +1,7 @@
-"""Whether a move keeps the robot's links out of each other."""
+"""Whether a move keeps the robot's links out of each other, and out of the scene."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -10,10 +11,21 @@ from legkin_ros.motion.curve import interpolate
 from legkin_ros.motion.route import JointPath, Present
 from legkin_ros.motion.targets import Outcome, RefusedError
 
-# All the robot's joints in; two links that overlap, or None, out.
+# All the robot's joints in; two things that overlap, or None, out.
 Collides = Callable[[Array], tuple[str, str] | None]
 
 _ESCAPE = 0.1  # rad within which a move must be out of a collision that it starts in
+
+
+@runtime_checkable
+class KeepsMargins(Protocol):
+    """What `CollisionChecker` offers beyond `Collides`. A plain function keeps no margin."""
+
+    def with_margin(self, margin: float, ends: Sequence[Array]) -> Callable[[Array], bool]:
+        """A test of whether a pose is `margin` metres clear, but for what is nearer at `ends`."""
+
+    def nearest(self, q: Array, margin: float) -> tuple[str, str] | None:
+        """The two things that are nearest each other at `q`, if within `margin` metres."""
 
 
 class Clearance:
@@ -21,6 +33,22 @@ class Clearance:
 
     def __init__(self, robot: Robot, collides: Collides | None) -> None:
         self._robot, self._collides = robot, collides
+
+    def pair(self, q: Array) -> tuple[str, str] | None:
+        """Two things that overlap with all the robot's joints at `q`, or None."""
+        return self._collides(q) if self._collides else None
+
+    def nearest(self, q: Array, margin: float) -> tuple[str, str]:
+        """The two things that make `with_margin(margin, ...)` fail at `q`."""
+        collides = self._collides
+        pair = collides.nearest(q, margin) if isinstance(collides, KeepsMargins) else self.pair(q)
+        return pair or ("a link", "an obstacle")
+
+    def with_margin(self, margin: float, ends: Sequence[Array]) -> Callable[[Array], bool]:
+        """A test of whether a pose is `margin` metres clear, but for what is nearer at `ends`."""
+        if isinstance(self._collides, KeepsMargins):
+            return self._collides.with_margin(margin, ends)
+        return lambda q: not self.pair(q)
 
     def check(
         self, present: Present, path: JointPath, start: Array, times: Array, s: Array, q: Array

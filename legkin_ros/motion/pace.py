@@ -4,6 +4,7 @@ import math
 from typing import Literal, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.transforms import Array
@@ -15,7 +16,8 @@ MAX_DURATION = 3600.0  # s
 
 Pace = Literal["smooth", "fastest"]
 
-_EASY_SPEED, _EASY_ACCELERATION = 3.0, 40.0  # rad/s and rad/s² of a joint, with no duration
+EASY_SPEED, EASY_ACCELERATION = 3.0, 40.0  # rad/s and rad/s² of a joint, with no duration
+_GENTLE_ACCELERATION = 4.0  # rad/s², at a smooth pace through rounded corners
 _EASY_TIME, _LEAST_TIME = 0.3, 0.02  # s
 
 
@@ -27,16 +29,23 @@ def check_pace(duration: float, pace: str) -> None:
         raise LegkinError(f"a pace is 'smooth' or 'fastest', not {pace!r}")
 
 
-def easy_limits(path: JointPath, speed: float) -> MotionLimits:
-    """For the columns of a path's curves, in a move with no duration. `speed` is a tip's, m/s."""
+def easy_limits(path: JointPath, speed: float, joint_speed: ArrayLike = math.inf) -> MotionLimits:
+    """For the columns of a path's curves, in a move with no duration.
+
+    `speed` is a tip's peak in m/s, and `joint_speed` a further limit on the joints.
+    """
     own = MotionLimits.of(path.robot, path.indices)
-    joint_speed = np.minimum(own.speed / 2, _EASY_SPEED * path.units)
-    easy = own.capped(joint_speed, _EASY_ACCELERATION * path.units)
-    return easy.with_column(speed / path.extent if path.extent else math.inf)
+    easy = own.capped(own.speed / 2).capped(EASY_SPEED * path.units, EASY_ACCELERATION * path.units)
+    return easy.capped(joint_speed).with_column(speed / path.extent if path.extent else math.inf)
 
 
 def time_path(
-    path: JointPath, lead: float, duration: float, pace: Pace, speed: float
+    path: JointPath,
+    lead: float,
+    duration: float,
+    pace: Pace,
+    speed: float,
+    joint_speed: ArrayLike = math.inf,
 ) -> tuple[Trajectory, Array]:
     """A path from rest to rest, and the fraction of it that is done at each point.
 
@@ -46,14 +55,19 @@ def time_path(
         duration: s for the whole, if the joints' limits allow it; zero for an easy pace.
         pace: "smooth" for minimum jerk, or "fastest" to ride on the limits.
         speed: m/s, a tip's peak at an easy pace.
+        joint_speed: rad/s or m/s, a further limit on each joint at an easy pace.
     """
-    robot, limits = path.robot, easy_limits(path, speed)
-    if duration:
-        easy, limits = limits, MotionLimits.of(robot, path.indices).with_column()
-        if pace == "fastest":  # which would otherwise start and stop in no time
-            stated = np.isfinite(limits.acceleration)
-            limits = limits.capped(acceleration=np.where(stated, math.inf, easy.acceleration))
-    laws = [MinimumJerk(c) if pace == "smooth" else TimeOptimal(c, limits) for c in path.curves()]
+    robot, shape = path.robot, easy_limits(path, speed, joint_speed)
+    limits = MotionLimits.of(robot, path.indices).with_column() if duration else shape
+    if duration and pace == "fastest":  # which would start and stop in no time, but for a limit
+        stated = np.isfinite(limits.acceleration)
+        shape = limits = limits.capped(acceleration=np.where(stated, math.inf, shape.acceleration))
+    if pace == "smooth" and path.rounded:
+        # Minimum jerk would take the whole path at the pace of its tightest corner.
+        shape = shape.capped(acceleration=np.append(_GENTLE_ACCELERATION * path.units, math.inf))
+        limits = limits if duration else shape
+    gentlest = pace == "smooth" and not path.rounded
+    laws = [MinimumJerk(c) if gentlest else TimeOptimal(c, shape) for c in path.curves()]
     least = _EASY_TIME if pace == "smooth" and not duration else _LEAST_TIME
     spans = np.maximum([law.least_time(limits) for law in laws], least)
     spans *= max((duration - lead) / spans.sum(), 1.0)

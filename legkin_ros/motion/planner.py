@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,25 +12,30 @@ from numpy.typing import ArrayLike, NDArray
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
+from legkin_ros.motion import streams
 from legkin_ros.motion.clearance import Clearance, Collides
+from legkin_ros.motion.corners import Stretch, joined, most_reach
 from legkin_ros.motion.curve import SPACING, subdivide
+from legkin_ros.motion.detours import TIMEOUT, Detours, check_search
 from legkin_ros.motion.knees import MARGIN, find_knees
 from legkin_ros.motion.line import CartesianLine, LimbPath
 from legkin_ros.motion.pace import Pace, check_pace, time_path
-from legkin_ros.motion.rest import brake_time, homing, stopping_point
+from legkin_ros.motion.rest import brake_time, homing, homing_limits, stopping_point
 from legkin_ros.motion.route import JointPath, Present
 from legkin_ros.motion.solver import Solution, Solver
+from legkin_ros.motion.streams import STREAM_STEP
 from legkin_ros.motion.targets import Outcome, RefusedError, Target
-from legkin_ros.motion.timing import MotionLimits
 from legkin_ros.motion.trajectory import Trajectory
 
 SPEED = 0.25  # m/s, a tip's peak in a move with no duration
+BLEND = 0.01  # m from a waypoint, within which its corner is rounded
+MAX_WAYPOINTS = 1000
 STREAM_SPEED = 1.0  # m/s, at which a tip chases streamed targets
 
 _TOLERANCE = 2e-6  # m; the line of an arm that is planar only to a file's rounding needs some
-_MOVE_STEP, _STREAM_STEP = 0.005, 0.02  # rad between solved knots
-_OLDEST = 0.1  # s since the present command, for a chase to start from it
-_LEAD = 0.015  # s to a chase's first point, at the least
+_MOVE_STEP = 0.005  # rad between solved knots
+_ATTEMPTS = 3  # paths of a search that may fail the last check
+_LEAST_BLEND = 1e-5  # m
 _PAST_LIMIT = 0.01  # rad by which a goal, such as a measured pose, is eased inside its limits
 _MOST_TURNING = 1000.0  # rad in one move of a joint with no limits
 
@@ -73,6 +80,7 @@ class Planner:
         self.robot, self.solver = robot, Solver(robot, _TOLERANCE)
         self._speed, self._stream_speed = speed, stream_speed
         self._clearance = Clearance(robot, collides)
+        self._detours = Detours(self.solver, self._clearance)
         self._knees = find_knees(robot)
 
     def move(
@@ -91,7 +99,7 @@ class Planner:
         start = stopping_point(self.robot, present.position, present.velocity)
         path = self._along_lines(start, targets, _MOVE_STEP)
         trajectory, note = self._timed(present, path, duration, pace)
-        return Move(trajectory, self._solution(start, path, note), path)
+        return Move(trajectory, self._solution(start, path, path.lines, note), path)
 
     def move_joints(
         self, present: Present, goal_q: JointGoal, duration: float = 0.0, pace: Pace = "smooth"
@@ -103,8 +111,109 @@ class Planner:
         check_pace(duration, pace)
         start = stopping_point(self.robot, present.position, present.velocity)
         indices, goal = self._joint_goal(start, goal_q)
-        path = JointPath.through(self.solver, indices, np.array([start, goal]))
+        path = JointPath.through(self.solver, indices, [np.array([start, goal])])
         return self._timed(present, path, duration, pace)[0]
+
+    def move_to(
+        self,
+        present: Present,
+        goal: Sequence[Target] | JointGoal,
+        duration: float = 0.0,
+        pace: Pace = "smooth",
+        *,
+        timeout: float = TIMEOUT,
+        seed: int = 0,
+    ) -> Move:
+        """To targets, or to joints as for `move_joints`, by any way that is free of collisions.
+
+        The search gives up after `timeout` seconds, and the same `seed` finds the same way. The
+        rest is as for `move`.
+        """
+        check_pace(duration, pace)
+        check_search(timeout, seed)
+        start = stopping_point(self.robot, present.position, present.velocity)
+        lines: list[CartesianLine] = []
+        if isinstance(goal, Sequence) and goal and isinstance(goal[0], Target):
+            targets = self.solver.in_base("", cast(Sequence[Target], goal))
+            goals, lines = self._detours.goals(start, targets), self._lines(start, targets)
+            limbs = self.solver.limbs(tuple(target.tip for target in targets))
+            indices = np.concatenate([limb.indices for limb, _ in limbs])
+        else:
+            indices, *goals = self._joint_goal(start, cast(JointGoal, goal))
+        ways, tips = (
+            self._detours.corners(start, goals, indices, timeout, seed),
+            [x.tip for x in lines],
+        )
+        for attempt in range(_ATTEMPTS, 0, -1):
+            path = JointPath.through(self.solver, indices, self._detours.rounded(next(ways)), tips)
+            try:
+                trajectory, note = self._timed(present, path, duration, pace)
+                break
+            except RefusedError:  # a limb that is under way, or the curve's own rounding
+                if attempt == 1:
+                    raise
+        return Move(trajectory, self._solution(start, path, lines, note), path)
+
+    def move_through(
+        self,
+        present: Present,
+        waypoints: Sequence[Target],
+        duration: float = 0.0,
+        pace: Pace = "smooth",
+        *,
+        blend: float = BLEND,
+    ) -> Move:
+        """One tip along straight lines through `waypoints`, to rest at the last.
+
+        Each corner is rounded within `blend` metres of it; with zero the tip stops at each. The
+        rest is as for `move`.
+        """
+        check_pace(duration, pace)
+        if not 0 <= blend < math.inf:
+            raise LegkinError(f"a blend must be 0 m or more, not {blend}")
+        if not 0 < len(waypoints) <= MAX_WAYPOINTS:
+            raise LegkinError(f"give 1 to {MAX_WAYPOINTS} waypoints, not {len(waypoints)}")
+        if len(tips := {self.solver.chain(waypoint.tip).tip for waypoint in waypoints}) > 1:
+            raise LegkinError(f"waypoints are for one tip, not for {' and '.join(sorted(tips))}")
+        if len(waypoints) == 1:
+            return self.move(present, waypoints, duration, pace)
+        start = stopping_point(self.robot, present.position, present.velocity)
+        stretches, blends, here = [], [], start
+        for number, waypoint in enumerate(waypoints, 1):
+            try:
+                line = self._along_lines(here, [waypoint], _MOVE_STEP)
+            except RefusedError as error:
+                raise RefusedError(error.status, f"waypoint {number}: {error}") from None
+            q = np.tile(here, (len(line.s) + 1, 1))
+            q[1:, line.indices] = line.q
+            stretches.append(Stretch(np.append(0.0, line.s) * line.extent, q))
+            blends.append(0.0 if line.swings else blend)
+            here = q[-1]
+        reaches = np.minimum(blends[1:], [most_reach(*pair) for pair in pairwise(stretches)])
+        parts = joined(
+            stretches, [r if r > _LEAST_BLEND else 0.0 for r in reaches], self.solver.units
+        )
+        parts = [np.clip(part, self.robot.lower, self.robot.upper) for part in parts]
+        path = JointPath.through(self.solver, line.indices, parts, list(tips))
+        trajectory, note = self._timed(present, replace(path, rounded=blend > 0), duration, pace)
+        return Move(trajectory, self._solution(start, path, line.lines, note), path)
+
+    def detour_home(self, present: Present) -> Trajectory:
+        """Home at homing's slow pace, round what `homing_collision` has found in the way.
+
+        A start that is in a collision, as an arm at rest often is, first leaves it towards home.
+        """
+        robot, units = self.robot, self.solver.units
+        if robot.floating:
+            raise RefusedError(Outcome.NO_PATH, "a robot on legs must rise by way of its crouch")
+        start = stopping_point(robot, present.position, present.velocity)
+        direct = subdivide(np.array([start, robot.home_q]), units, SPACING)
+        out = next((q for q in direct if not self._clearance.pair(q)), start)
+        indices = np.arange(len(start))
+        parts = self._detours.rounded(next(self._detours.corners(out, [robot.home_q], indices)))
+        path = JointPath.through(self.solver, indices, [np.array([start, out]), *parts])
+        lead, slow = brake_time(robot, present.velocity), homing_limits(robot).speed
+        return time_path(path, lead, 0.0, "smooth", self._speed, slow)[0]
 
     def homing_collision(self, present: Present) -> str:
         """What would hit what on the way that `rest.homing` takes, or "" if that way is free."""
@@ -125,34 +234,40 @@ class Planner:
     def chase(self, present: Present, targets: Sequence[Target], horizon: float) -> Trajectory:
         """Towards streamed targets at an even speed, to be there in `horizon` seconds or later.
 
-        It neither brakes nor eases in, since the next one will replace it in mid-flight.
+        It neither brakes nor eases in, unless the joints have acceleration limits, since the next
+        one will replace it in mid-flight.
         """
-        if present.age > _OLDEST:
-            reason = f"the present command is {present.age:.2f} s old; is this machine overloaded?"
-            raise RefusedError(Outcome.NOT_READY, reason)
-        path = self._along_lines(present.position, targets, _STREAM_STEP)
-        s, q = path.s, path.q
-        if path.swings:
-            count = int(np.abs((q[0] - path.start) / path.units).max() / _STREAM_STEP) + 1
-            s = np.concatenate([np.zeros(count), s])
-            q = np.concatenate([np.linspace(path.start, q[0], count, endpoint=False), q])
-        steps = q[1:] - q[:-1]
-        at_limit = MotionLimits.of(self.robot, path.indices).time_for(steps)
-        at_speed = (s[1:] - s[:-1]) * (path.extent / self._stream_speed)
-        spans = np.maximum(np.maximum(at_limit, at_speed), 1e-6)
-        times, s, q = np.cumsum(spans), s[1:], q[1:]
-        self._clearance.check(present, path, path.start, times, s, q)
+        streams.check_fresh(present)
+        path = self._along_lines(present.position, targets, STREAM_STEP)
+        return streams.chase(present, path, self._clearance, horizon, self._stream_speed)
 
-        # The follower has gone on since it reported, and must not be called back.
-        pace = steps[0] / spans[0]
-        share = present.velocity[path.indices] @ pace / (pace @ pace + 1e-30)
-        times -= present.age * min(max(share, 0.0), 1.0)
-        # Where it really is, is the less certain the older the report.
-        lead = max(_LEAD, present.age)
-        if times[-1] <= lead:
-            return Trajectory(path.joint_names, np.array([max(horizon, lead)]), q[-1:])
-        times *= max(horizon / times[-1], 1.0)
-        return Trajectory(path.joint_names, times[times >= lead], q[times >= lead])
+    def jog(
+        self, present: Present, velocity: ArrayLike, tip: str = "", frame: str = ""
+    ) -> tuple[Trajectory, str]:
+        """Move `tip` at a velocity for 0.2 s and then brake, short of limits and obstacles.
+
+        Args:
+            present: the command to take over from.
+            velocity: m/s (3,), and perhaps then rad/s (6,). Joints that the travel leaves free
+                turn the tip as asked, or hold its orientation. It is cut to `stream_speed`.
+            tip: any link; empty for the robot's only tip.
+            frame: the link along whose axes the velocity is given; empty for the base.
+
+        Returns:
+            The trajectory, and what it stops short of, or "".
+        """
+        twist = _twist(velocity)
+        twist /= max(math.hypot(*twist[:3]) / self._stream_speed, 1.0)
+        [(limb, _)] = self.solver.limbs((tip,))
+        chain, axes = limb.chains[0], self.solver.chain(frame or self.robot.root)
+        streams.check_fresh(present)
+
+        def in_base(q: Array) -> Array:
+            pose = present.position.copy()
+            pose[chain.indices] = q
+            return (twist.reshape(2, 3) @ axes.fk(pose[axes.indices])[:3, :3].T).ravel()
+
+        return streams.jog(present, chain, limb.units, in_base, self._clearance)
 
     def _along_lines(self, start: Array, targets: Sequence[Target], step: float) -> JointPath:
         targets = self.solver.in_base("", targets)
@@ -161,10 +276,7 @@ class Planner:
         if end.status:
             raise RefusedError(end.status, end.message)
         tips = tuple(target.tip for target in targets)
-        lines = [
-            CartesianLine(chain.tip, chain.fk(start[chain.indices]), target)
-            for chain, target in zip(map(self.solver.chain, tips), targets, strict=True)
-        ]
+        lines = self._lines(start, targets)
         paths = []
         for limb, members in self.solver.limbs(tips):
             path = LimbPath(limb, [lines[i] for i in members], start[limb.indices], step)
@@ -230,7 +342,7 @@ class Planner:
     def _check_braking(self, present: Present, path: JointPath, stop: Array) -> None:
         """Braking leaves the running move's line, and so what was checked of it."""
         moving = present.position[path.indices]
-        count = int(np.abs((stop - moving) / path.units).max() / _STREAM_STEP) + 2
+        count = int(np.abs((stop - moving) / path.units).max() / STREAM_STEP) + 2
         way = np.linspace(moving, stop, count)
         for j, name in enumerate(path.joint_names):
             if name in self._knees and self._knees[name].first_straightening(way[:, j]):
@@ -240,12 +352,29 @@ class Planner:
         times = np.linspace(0, brake_time(self.robot, present.velocity), count)
         self._clearance.check(present, path, moving, times, np.zeros(count), way)
 
-    def _solution(self, start: Array, path: JointPath, note: str) -> Solution:
+    def _lines(self, start: Array, targets: Sequence[Target]) -> list[CartesianLine]:
+        chains = [self.solver.chain(target.tip) for target in targets]
+        return [
+            CartesianLine(chain.tip, chain.fk(start[chain.indices]), target)
+            for chain, target in zip(chains, targets, strict=True)
+        ]
+
+    def _solution(
+        self, start: Array, path: JointPath, lines: Sequence[CartesianLine], note: str
+    ) -> Solution:
         end = start.copy()
         end[path.indices] = path.q[-1]
-        poses = self.solver.poses([line.tip for line in path.lines], end)
-        errors, angle_errors = map(
-            list, zip(*map(CartesianLine.miss, path.lines, poses), strict=True)
-        )
-        q = path.q[-1].tolist()
-        return Solution(Outcome.OK, note, path.joint_names, q, errors, angle_errors)
+        poses = self.solver.poses([line.tip for line in lines], end)
+        misses = [line.miss(pose) for line, pose in zip(lines, poses, strict=True)]
+        errors, angles = [miss[0] for miss in misses], [miss[1] for miss in misses]
+        return Solution(Outcome.OK, note, path.joint_names, path.q[-1].tolist(), errors, angles)
+
+
+def _twist(velocity: ArrayLike) -> Array:
+    try:
+        values = np.array(velocity, dtype=float)
+    except (TypeError, ValueError):
+        values = np.empty(0)
+    if values.shape not in ((3,), (6,)) or not (np.abs(values) < 1e6).all():
+        raise LegkinError(f"a velocity is 3 or 6 finite numbers, not {velocity!r:.80}")
+    return np.append(values, np.zeros(6 - len(values)))

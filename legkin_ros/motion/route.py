@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +45,8 @@ class JointPath:
     s: Array  # the fraction of `extent` that is done at each knot
     extent: float  # m that the farthest tip travels
     lines: Sequence[CartesianLine] = ()  # those that the tips follow side by side, if they do
+    stops: Sequence[int] = ()  # the knots on the way at which it comes to rest
+    rounded: bool = False  # whether it has corners that are taken at speed
 
     @classmethod
     def along_lines(cls, paths: Sequence[LimbPath], lines: Sequence[CartesianLine]) -> "JointPath":
@@ -61,21 +64,31 @@ class JointPath:
         )
 
     @classmethod
-    def through(cls, solver: Solver, indices: NDArray[np.intp], poses: Array) -> "JointPath":
-        """Straight in joint space from each row of `poses` to the next.
+    def through(
+        cls,
+        solver: Solver,
+        indices: NDArray[np.intp],
+        parts: Sequence[Array],
+        tips: Sequence[str] = (),
+    ) -> "JointPath":
+        """Straight in joint space from each row of `parts` to the next, at rest between the parts.
 
-        The rows hold all the robot's joints, of which only those at `indices` may differ.
+        The rows hold all the robot's joints, of which only those at `indices` may differ. Travel
+        is measured at the robot's own tips and at these `tips`.
         """
-        poses = subdivide(poses, solver.units, 2 * SPACING)
-        steps = _LEVER * np.diff(lengths_along(poses, solver.units))
-        for chain in map(solver.chain, solver.robot.tips):
+        robot, units = solver.robot, solver.units
+        dense = [subdivide(part, units, 2 * SPACING) for part in parts]
+        poses = np.concatenate([dense[0][:1], *(part[1:] for part in dense)])
+        steps = _LEVER * np.diff(lengths_along(poses, units))
+        for chain in map(solver.chain, {*robot.tips, *tips}):
             points = chain.fk(poses[:, chain.indices])[:, :3, 3]
             steps = np.maximum(steps, np.linalg.norm(np.diff(points, axis=0), axis=1))
         done = np.concatenate([[0.0], np.cumsum(steps)])
         q, extent = poses[:, indices], float(done[-1])
-        return cls(
-            solver.robot, indices, solver.units[indices], q[0], q, done / (extent or 1), extent
-        )
+        stops = np.cumsum([len(part) - 1 for part in dense[:-1]], dtype=int).tolist()
+        rounded = any(len(part) > 2 for part in parts)
+        s = done / (extent or 1.0)
+        return cls(robot, indices, units[indices], q[0], q, s, extent, (), stops, rounded)
 
     @property
     def joint_names(self) -> tuple[str, ...]:
@@ -89,7 +102,8 @@ class JointPath:
 
     def curves(self) -> list[JointCurve]:
         """Its parts from rest to rest. Their columns are the joints and then `s`."""
-        parts = [np.column_stack([self.q, self.s])]
+        rows, ends = np.column_stack([self.q, self.s]), [0, *self.stops, len(self.s) - 1]
+        parts = [rows[first : last + 1] for first, last in pairwise(ends)]
         if self.swings:
             parts.insert(0, np.column_stack([[self.start, self.q[0]], np.zeros(2)]))
         return [JointCurve(rows, self.units) for rows in parts]

@@ -26,6 +26,7 @@ class Outcome(IntEnum):
     COLLISION = 6
     BUSY = 7
     NOT_READY = 8
+    NO_PATH = 9
 
 
 class RefusedError(JobError):

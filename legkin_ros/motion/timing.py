@@ -57,6 +57,20 @@ class MotionLimits(NamedTuple):
         for_speed = np.abs(speeds) / self.speed
         return np.maximum(for_speed, np.sqrt(np.abs(accelerations) / self.acceleration)).max(-1)
 
+    def steer(self, q: Array, v: Array, wished: Array, seconds: float) -> tuple[Array, Array]:
+        """Position and velocity `seconds` after `q` and `v`, changing towards the speeds `wished`.
+
+        What passes a limit is scaled as a whole, so that its direction is kept.
+        """
+        change = wished / max(self.time_for(wished), 1.0) - v
+        change /= max(np.abs(change / self.acceleration).max() / seconds, 1.0)
+        return q + (v + change / 2) * seconds, v + change
+
+    def stop(self, q: Array, v: Array, least: float) -> tuple[Array, float]:
+        """Where braking evenly from `q` and `v` ends, and its seconds: `least` or more."""
+        seconds = float(np.abs(v / self.acceleration).max(initial=least))
+        return q + v * seconds / 2, seconds
+
 
 class Samples(NamedTuple):
     """A timed curve. The rows have the curve's columns."""

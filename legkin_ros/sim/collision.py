@@ -1,7 +1,8 @@
 """Whether a pose brings a robot into collision with itself or a scene, by MuJoCo's geometry."""
 
 import logging
-from collections.abc import Callable, Collection, Sequence
+import math
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 import mujoco
@@ -21,6 +22,7 @@ from legkin_ros.sim.mujoco_scene import PREFIX, add_floor, add_shape, in_scene
 TOUCHING = 0.001  # m
 # A loose object is there to be touched and set down, so it counts as this much smaller all round.
 GIVE = 0.002  # m
+_ROUNDING = 1e-6  # m, of MuJoCo's distances
 
 
 class CollisionChecker:
@@ -46,7 +48,8 @@ class CollisionChecker:
         spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_FILTERPARENT.value
         spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_OVERRIDE.value  # for `o_margin`
         self._compile(spec)
-        ignored = {self._names(geoms) for geoms in self._near(robot.home_q, TOUCHING)}
+        self._collide(robot.home_q, TOUCHING)
+        ignored = {self._names(geoms) for geoms in self._data.contact.geom}
         ignored |= {(joint.parent, joint.child) for joint in robot.joints.values()}
         for first, second in ignored:
             spec.add_exclude(bodyname1=first, bodyname2=second)
@@ -57,7 +60,11 @@ class CollisionChecker:
         self._rebuild()
 
     def __call__(self, q: Array) -> tuple[str, str] | None:
-        if not self._collide(q, 0.0):
+        return self.nearest(q, 0.0)
+
+    def nearest(self, q: Array, margin: float) -> tuple[str, str] | None:
+        """The two things that are nearest each other at `q`, if within `margin` metres."""
+        if not self._collide(q, margin):
             return None
         contacts = self._data.contact
         return self._names(contacts.geom[contacts.dist.argmin()])
@@ -65,17 +72,19 @@ class CollisionChecker:
     def with_margin(self, margin: float, ends: Sequence[Array]) -> Callable[[Array], bool]:
         """A test of whether a pose is free with `margin` metres to spare.
 
-        Shapes that are nearer than that in one of the poses `ends` only must not overlap.
+        Shapes that are nearer than that in one of the poses `ends` only must not overlap, or if
+        they do so there, not more deeply.
         """
-        spared = {(a, b) for q in ends for a, b in self._near(q, margin).tolist()}
+        least: dict[tuple[int, int], float] = {}
+        for q in ends:
+            self._collide(q, margin)
+            for pair, distance in self._distances():
+                least[pair] = min(least.get(pair, 0.0), distance - _ROUNDING)
 
         def free(q: Array) -> bool:
             if not self._collide(q, margin):
                 return True
-            if not spared:
-                return False
-            contacts = self._data.contact
-            return contacts.dist.min() > 0 and spared.issuperset(map(tuple, contacts.geom.tolist()))
+            return bool(least) and all(d >= least.get(p, math.inf) for p, d in self._distances())
 
         return free
 
@@ -142,9 +151,9 @@ class CollisionChecker:
         mujoco.mj_collision(model, data)
         return data.ncon
 
-    def _near(self, q: Array, margin: float) -> Array:
-        self._collide(q, margin)
-        return self._data.contact.geom
+    def _distances(self) -> Iterator[tuple[tuple[int, int], float]]:
+        contacts = self._data.contact
+        return zip(map(tuple, contacts.geom.tolist()), contacts.dist.tolist(), strict=True)
 
     def _names(self, geoms: Array) -> tuple[str, str]:
         found = []

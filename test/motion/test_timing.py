@@ -9,20 +9,13 @@ from legkin_ros.motion.planner import Planner
 from legkin_ros.motion.rest import homing
 from legkin_ros.motion.route import Present
 from legkin_ros.motion.timing import MotionLimits, SpeedProfile, TimeOptimal
-from support.moves import load, played, target
+from support.moves import load, peaks, played, target
 
 
 def sluggish(name, acceleration):
     robot = load(name)
     joints = {n: replace(j, acceleration=acceleration) for n, j in robot.joints.items()}
     return replace(robot, joints=joints)
-
-
-def peaks(robot, start, trajectory):
-    """Speed and acceleration over their limits, by differences of the follower's positions."""
-    q, step = played(robot, start, trajectory, 2001)[:, 0], trajectory.duration / 2000
-    speed = np.abs(np.diff(q, axis=0)) / step / robot.max_speed
-    return speed.max(), (np.abs(np.diff(q, 2, axis=0)) / step**2 / robot.max_acceleration).max()
 
 
 @pytest.mark.parametrize(("distance", "seconds"), [(3.0, 3 / 2 + 2 / 4), (0.25, 2 * 0.25)])

@@ -8,7 +8,8 @@ import pybullet_data
 
 import legkin_ros as lk
 from legkin_ros.control.follower import Follower
-from legkin_ros.model.parts import Joint
+from legkin_ros.model.parts import Box, Joint
+from legkin_ros.model.scene import SceneObject
 from legkin_ros.model.transforms import transform
 from legkin_ros.motion.targets import Target
 from support.arms import robot_of
@@ -25,6 +26,17 @@ def played(robot, start, trajectory, count=400):
     follower = Follower(robot, start)
     follower.submit(trajectory, 0.0, "", None)
     return np.array([follower.sample(t) for t in np.linspace(0, trajectory.duration, count)])
+
+
+def peaks(robot, start, trajectory):
+    """Speed and acceleration over their limits, by differences of the follower's positions."""
+    q, step = played(robot, start, trajectory, 2001)[:, 0], trajectory.duration / 2000
+    speed = np.abs(np.diff(q, axis=0)) / step / robot.max_speed
+    return speed.max(), (np.abs(np.diff(q, 2, axis=0)) / step**2 / robot.max_acceleration).max()
+
+
+def box(name, size, xyz, mass=0.0):
+    return SceneObject(name, Box(size), transform(xyz), mass)
 
 
 def poses_of(robot, tip, rows):

@@ -1,0 +1,116 @@
+from functools import cache
+
+import numpy as np
+import pytest
+
+import legkin_ros as lk
+from legkin_ros.errors import LegkinError
+from legkin_ros.model.scene import Floor, Scene
+from legkin_ros.motion.planner import Planner
+from legkin_ros.motion.route import Present
+from legkin_ros.motion.targets import Outcome, RefusedError
+from legkin_ros.sim.collision import CollisionChecker
+from legkin_ros.sim.simulator import Simulator
+from support.moves import box, load, peaks, played, target
+
+WALL = Scene(Floor(), (box("wall", (0.2, 0.004, 0.16), (0.27, 0.07, 0.08)),))
+BEHIND = [target("", 0.2, 0.16, 0.04)]
+
+
+@cache
+def arm(scene=WALL):
+    robot = load("so101")
+    return robot, Planner(robot, CollisionChecker(robot, scene)), Present.at_rest(robot.home_q)
+
+
+def least_gap(robot, scene, rows):
+    """Between the moving links and the scene's objects, by PyBullet's geometry."""
+    import pybullet
+
+    with Simulator(robot, "pybullet", scene=scene) as simulator:
+        client, gaps = simulator.engine.client, []
+        for q in rows:
+            simulator.engine.place(q, robot.base_pose)
+            for body in range(1, pybullet.getNumBodies(client)):
+                points = pybullet.getClosestPoints(0, body, 0.05, physicsClientId=client)
+                gaps += [point[8] for point in points if point[3] >= 0]
+    return min(gaps)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_wall_that_refuses_the_line_is_gone_round(seed):
+    robot, planner, rest = arm()
+    with pytest.raises(RefusedError, match="would hit wall"):
+        planner.move(rest, BEHIND)
+    move = planner.move_to(rest, BEHIND, seed=seed)
+    knots = played(robot, robot.home_q, move.trajectory)
+    assert robot.link_poses(knots[-1, 0])["grasp"][:3, 3] == pytest.approx(BEHIND[0].goal, abs=1e-5)
+    assert least_gap(robot, WALL, knots[:, 0]) > 0
+    assert max(peaks(robot, robot.home_q, move.trajectory)) <= 1.001
+    assert "gripper" not in move.trajectory.joint_names and move.trajectory.duration < 5
+    again = planner.move_to(rest, BEHIND, seed=seed).trajectory
+    assert np.array_equal(again.positions, move.trajectory.positions)
+
+
+def test_a_free_way_is_the_straight_one_and_a_duration_is_kept():
+    robot, planner, rest = arm()
+    goal = {"shoulder_pan": 0.7}
+    straight = planner.move_joints(rest, goal)
+    assert np.array_equal(planner.move_to(rest, goal).trajectory.positions, straight.positions)
+    assert planner.move_to(rest, BEHIND, 7.0).trajectory.duration == pytest.approx(7.0)
+    hurried = planner.move_to(rest, BEHIND, 0.01, "fastest").trajectory
+    assert 0.97 < max(peaks(robot, robot.home_q, hurried)) <= 1.001
+
+
+def test_a_failure_says_which():
+    robot, planner, rest = arm()
+    with pytest.raises(RefusedError, match=r"the goal collides: \w+ overlaps floor") as caught:
+        planner.move_to(rest, [target("", 0.2, -0.1, -0.03)])
+    assert caught.value.status == Outcome.COLLISION
+    inside = robot.home_q.copy()
+    inside[:5] = lk.Chain(robot).ik([0.25, 0.07, 0.08]).q
+    with pytest.raises(RefusedError, match=r"the start collides: \w+ overlaps wall"):
+        planner.move_to(Present.at_rest(inside), robot.home_q)
+    with pytest.raises(RefusedError, match="cannot reach"):
+        planner.move_to(rest, [target("", 0.9, 0, 0)])
+    with pytest.raises(RefusedError, match=r"no free path was found in 0\.1 s") as caught:
+        planner.move_to(rest, {"shoulder_pan": -1.2}, timeout=0.1)  # it may not lift the arm
+    assert caught.value.status == Outcome.NO_PATH
+    with pytest.raises(LegkinError, match="timeout"):
+        planner.move_to(rest, BEHIND, timeout=0)
+
+
+def test_the_way_home_goes_round_the_wall_at_homings_pace():
+    robot, planner, rest = arm()
+    there = played(robot, robot.home_q, planner.move_to(rest, BEHIND).trajectory)[-1, 0]
+    assert "would hit wall" in planner.homing_collision(Present.at_rest(there))
+    knots = played(robot, there, planner.detour_home(Present.at_rest(there)))
+    assert knots[-1, 0] == pytest.approx(robot.home_q) and np.abs(knots[:, 1]).max() <= 1.0
+    assert least_gap(robot, WALL, knots[:, 0]) > 0
+
+
+@pytest.mark.parametrize("blend", [0.0, 0.02])
+def test_waypoints_are_passed_within_the_blend(blend):
+    robot, planner, rest = arm(None)
+    corners = np.array([[0.2, -0.05, 0.15], [0.2, 0.05, 0.15], [0.2, 0.05, 0.05], [0.2, 0.05, 0.1]])
+    move = planner.move_through(rest, [target("", *xyz) for xyz in corners], blend=blend)
+    chain, knots = lk.Chain(robot), played(robot, robot.home_q, move.trajectory, 2000)
+    points = chain.fk(knots[:, 0, chain.indices])[:, :3, 3]
+    speeds = np.linalg.norm(np.gradient(points, axis=0), axis=1) * 1999 / move.trajectory.duration
+    gaps = np.linalg.norm(points[:, None] - corners, axis=2)
+    assert gaps[:, :3].min(axis=0).max() < 0.6 * blend + 1e-5 and gaps[-1, -1] < 1e-5
+    assert (speeds[gaps[:, 1].argmin()] > 0.05) == (blend > 0) and speeds.max() < 0.2525
+    on_side = slice(*gaps[:, :2].argmin(axis=0))
+    straight = points[on_side][np.abs(points[on_side, 1]) < 0.05 - blend]
+    assert np.abs(straight[:, [0, 2]] - [0.2, 0.15]).max() < 1e-4
+    assert max(peaks(robot, robot.home_q, move.trajectory)) <= 1.001
+
+
+def test_a_waypoint_that_cannot_be_reached_is_named():
+    _, planner, rest = arm()
+    near = target("", 0.2, -0.05, 0.15)
+    with pytest.raises(RefusedError, match="waypoint 3: grasp cannot reach"):
+        planner.move_through(rest, [near, near, target("", 1, 0, 0)])
+    assert planner.move_through(rest, [near, near]).solution.errors[0] < 1e-5
+    with pytest.raises(RefusedError, match="would hit wall"):
+        planner.move_through(rest, [near, *BEHIND])
