@@ -57,9 +57,8 @@ class Detours:
         if found and self._straight(start, first):
             return found
         # Seeds ever farther from the start, so that joints to spare move no more than they must.
-        seeds = np.random.default_rng(0).uniform(
-            *self._bounds(indices, [start]), (_MOST_SEEDS, len(start))
-        )
+        lower, upper = self._bounds(indices, [start])
+        seeds = np.random.default_rng(0).uniform(lower, upper, (_MOST_SEEDS, len(start)))
         for share, seed in zip(np.linspace(0.2, 1.0, _MOST_SEEDS), seeds, strict=True):
             other = solver.solve(targets, start + share * (seed - start))
             pose = solver.with_joints(start, other.joint_names, other.q)

@@ -1,18 +1,21 @@
 """Tips that have to be solved as one, because they share joints. Mostly that is one tip alone."""
 
-import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from legkin_ros.kinematics.chain import NUMERIC_ANGLE_TOLERANCE, NUMERIC_TOLERANCE, Chain
+from legkin_ros.errors import LegkinError
+from legkin_ros.kinematics.chain import Chain
+from legkin_ros.kinematics.group import ChainGroup
+from legkin_ros.kinematics.result import IkBatch, IkResult
 from legkin_ros.model.transforms import Array
-from legkin_ros.motion.targets import Outcome, spell
+from legkin_ros.motion.targets import Outcome, Pointing, Target, TipGoal, spell
+from legkin_ros.motion.turning import Stations
 
 _OUTCOMES = tuple(Outcome)
-_ITERATIONS = 60
+_IN_PLACE = 1e-5  # m
 _RESTARTS = 12
 
 
@@ -27,7 +30,7 @@ class Reach(NamedTuple):
 
 
 class Limb:
-    """Its joint arrays follow `joint_names`; its goals, a position or a pose each, `chains`."""
+    """Its joint arrays follow `joint_names`; its goals, one each, `chains`."""
 
     def __init__(self, chains: Sequence[Chain]) -> None:
         self.chains = tuple(chains)
@@ -44,31 +47,38 @@ class Limb:
         slides = [robot.joints[name].type == "prismatic" for name in self.joint_names]
         self.units = np.where(slides, self.size, 1.0)  # a step that counts as much as one radian
 
-    def reach(self, goals: Sequence[Array], seed: Array) -> Reach:
+    def reach(self, goals: Sequence[TipGoal], seed: Array) -> Reach:
+        """The joints nearest to `seed` that meet the `goals`."""
         if len(goals) > 1:
             return self._reach_together(goals, seed)
         chain = self.chains[0]
-        status, q, error, angle_error = chain.ik(goals[0], seed)
+        status, q, error, angle_error = _solve(chain, goals[0], seed)
         reason = (
             _explain(chain, goals[0], _OUTCOMES[status], q, error, angle_error) if status else ""
         )
         return Reach(_OUTCOMES[status], q, (error,), (angle_error,), reason)
 
-    def follow(self, goals: Sequence[Array], seed: Array) -> Array:
-        """Joints for a row of goals for each chain, each from the last, up to the first failure."""
-        if len(goals) == 1:
-            path = self.chains[0].ik_path(goals[0], seed)
-            return path.q[:-1] if path.status[-1] else path.q
-        rows = []
-        for row in zip(*goals, strict=True):
-            reach = self._descend(row, seed)
-            if reach.status:
-                break
-            seed = reach.q
-            rows.append(seed)
-        return np.reshape(rows, (len(rows), len(seed)))
+    def follow(self, stations: Sequence[Stations], seed: Array) -> Array:
+        """Joints for each chain's `stations`, from `seed` and then each from the one before.
 
-    def _reach_together(self, goals: Sequence[Array], seed: Array) -> Reach:
+        They end before the first that fails.
+        """
+        if len(stations) > 1:
+            goals, directions, _, axes, _ = zip(*stations, strict=True)
+            return _solved(self._group.ik_path(goals, seed, directions, axes))
+        chain, (targets, direction, pitch, axis, roll) = self.chains[0], stations[0]
+        q = _solved(chain.ik_path(targets, seed, direction=direction, pitch=pitch, axis=axis))
+        if roll is None or pitch is None or not len(q):
+            return q
+        # A pitch leaves the roll at its seed's, so this is solved again from seeds that roll.
+        q[:, -1] = roll[: len(q)]
+        return _solved(chain.ik_batch(targets[: len(q)], q, pitch=pitch[: len(q)], axis=axis))
+
+    @cached_property
+    def _group(self) -> ChainGroup:
+        return ChainGroup(self.chains)
+
+    def _reach_together(self, goals: Sequence[TipGoal], seed: Array) -> Reach:
         best = self._descend(goals, np.clip(seed, self.lower, self.upper))
         if not best.status:
             return best
@@ -83,7 +93,7 @@ class Limb:
                 guess = (
                     chain.sample(1, attempt * len(parts) + k)[0] if attempt > 1 else seed[columns]
                 )
-                start[columns] = chain.ik(goal, guess).q
+                start[columns] = _solve(chain, goal, guess).q
             reach = self._descend(goals, start)
             if not reach.status:
                 return reach
@@ -95,61 +105,46 @@ class Limb:
         )
         return best._replace(reason=reason)
 
-    def _descend(self, goals: Sequence[Array], q: Array) -> Reach:
-        """Levenberg-Marquardt on all the goals at once. Its steps are the shortest that serve."""
-        misses, damping = self._misses(goals, q), 1e-9
-        for _ in range(_ITERATIONS):
-            residual = np.concatenate(misses)
-            if residual @ residual < 1e-18 or damping > 1e3:
-                break
-            trial = self._step(q, misses, damping)
-            trial_misses = self._misses(goals, trial)
-            if np.linalg.norm(np.concatenate(trial_misses)) < np.linalg.norm(residual):
-                q, misses, damping = trial, trial_misses, max(damping / 10, 1e-12)
-            else:
-                damping *= 100
-        errors = [math.hypot(*miss[:3]) * self.size for miss in misses]
-        angles = [math.hypot(*miss[3:]) for miss in misses]
-        closes = max(errors) <= NUMERIC_TOLERANCE and max(angles) <= NUMERIC_ANGLE_TOLERANCE
-        return Reach(Outcome.OK if closes else Outcome.NOT_CONVERGED, q, errors, angles)
+    def _descend(self, goals: Sequence[TipGoal], seed: Array) -> Reach:
+        aims = [goal if isinstance(goal, Pointing) else Pointing(goal) for goal in goals]
+        if any(aim.pitch is not None for aim in aims):
+            raise LegkinError("tips that share joints take a direction, but not a pitch")
+        targets = [aim.position[None] for aim in aims]
+        rows = self._group.ik_path(
+            targets, seed, [aim.direction for aim in aims], [aim.axis for aim in aims]
+        )
+        outcome = Outcome.NOT_CONVERGED if rows.status[0] else Outcome.OK
+        return Reach(outcome, rows.q[0], rows.error[0].tolist(), rows.angle_error[0].tolist())
 
-    def _misses(self, goals: Sequence[Array], q: Array) -> list[Array]:
-        """For each tip, the way to its goal: in limb sizes, and then for a pose in radians."""
-        misses = []
-        for chain, columns, goal in zip(self.chains, self.columns, goals, strict=True):
-            pose = chain.fk(q[columns])
-            if goal.ndim == 1:
-                misses.append((goal - pose[:3, 3]) / self.size)
-            else:
-                turn = Rotation.from_matrix(goal[:3, :3] @ pose[:3, :3].T).as_rotvec()
-                misses.append(np.concatenate([(goal - pose)[:3, 3] / self.size, turn]))
-        return misses
 
-    def _step(self, q: Array, misses: Sequence[Array], damping: float) -> Array:
-        blocks = [np.zeros((len(miss), len(q))) for miss in misses]
-        for block, chain, columns in zip(blocks, self.chains, self.columns, strict=True):
-            block[:, columns] = chain.jacobian(q[columns])[: len(block)]
-            block[:3] /= self.size
-        jacobian, residual = np.concatenate(blocks) * self.units, np.concatenate(misses)
-        while True:
-            normal = jacobian @ jacobian.T + damping * np.eye(len(residual))
-            step = np.linalg.solve(normal, residual) @ jacobian
-            blocked = ((q <= self.lower) & (step < 0)) | ((q >= self.upper) & (step > 0))
-            if not blocked.any():
-                step /= max(1.0, 2 * np.abs(step).max())
-                return np.clip(q + step * self.units, self.lower, self.upper)
-            jacobian[:, blocked] = 0.0
+def _solve(chain: Chain, goal: TipGoal, seed: Array) -> IkResult:
+    if not isinstance(goal, Pointing):
+        return chain.ik(goal, seed)
+    return chain.ik(goal.position, seed, direction=goal.direction, pitch=goal.pitch, axis=goal.axis)
+
+
+def _solved(rows: IkBatch) -> Array:
+    """Those before the first failure."""
+    return rows.q[: int(np.append(rows.status != 0, True).argmax())]
 
 
 def _explain(
-    chain: Chain, goal: Array, status: Outcome, q: Array, error: float, angle_error: float
+    chain: Chain, goal: TipGoal, status: Outcome, q: Array, error: float, angle_error: float
 ) -> str:
-    is_pose = goal.ndim == 2
-    place = spell(goal[:3, 3] if is_pose else goal) + " with that orientation" * is_pose
+    turns = isinstance(goal, Pointing) or goal.ndim == 2
+    place = spell(Target("", goal).position)
+    place += (
+        " pointing that way" if isinstance(goal, Pointing) else " with that orientation" * turns
+    )
     if status == Outcome.INVALID_TARGET:
         return f"{chain.tip} needs a finite, rigid target and a seed of ordinary size, not {place}"
-    miss = f"{error * 1e3:.4g} mm" + f" and {angle_error:.3g} rad" * is_pose
+    miss = f"{error * 1e3:.4g} mm" + f" and {angle_error:.3g} rad" * turns
     nearest = f"the nearest is {spell(chain.fk(q)[:3, 3])}, {miss} away"
+    if isinstance(goal, Pointing) and error < _IN_PLACE:
+        way = ", ".join(f"{round(x, 7) + 0.0:g}" for x in chain.direction(q, goal.axis))
+        nearest = f"the nearest direction there is ({way}), {angle_error:.3g} rad away"
+        if len(q) < 6:
+            nearest += f", at a pitch of {chain.pitch(q, goal.axis):.4f}"
     if status == Outcome.JOINT_LIMIT:
         at_limit = (q <= chain.lower + 1e-6) | (q >= chain.upper - 1e-6)
         joints = ", ".join(np.array(chain.joint_names)[at_limit]) or "a joint"

@@ -3,15 +3,23 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
+from legkin_ros.kinematics.chain import Chain
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.curve import interpolate
 from legkin_ros.motion.limb import Limb
-from legkin_ros.motion.targets import Outcome, RefusedError, Target, angles_between, spell
+from legkin_ros.motion.targets import Outcome, Pointing, RefusedError, Target, TipGoal, spell
+from legkin_ros.motion.turning import (
+    AboutOneAxis,
+    AnyWay,
+    AxisSwing,
+    PitchAndRoll,
+    Stations,
+    Turning,
+)
 
 _STRAY = 1e-4  # m from the line, between two knots
-_STRAY_ANGLE = 1e-3  # rad
+STRAY_ANGLE = 1e-3  # rad
 _NARROWEST = 1e-9  # of the line; a step of the joints that is still there is a jump
 _SMALL_JUMP = 0.05  # rad; the solver's tolerance leaves this much play at a singularity
 _AT_START = 1e-4  # m, and rad
@@ -21,41 +29,56 @@ _MOST_KNOTS = 100_000
 
 
 class CartesianLine:
-    """From a tip's pose to its target. The turn, if there is one, is about one fixed axis."""
+    """From the pose `start` of the link `tip` to its `target`, turning on the way.
 
-    def __init__(self, tip: str, start: Array, target: Target) -> None:
+    By default a turn is about one fixed axis. A target that points needs its direction and its
+    axis as unit vectors, which `between` sees to.
+    """
+
+    def __init__(
+        self, tip: str, start: Array, target: Target, turning: Turning | None = None
+    ) -> None:
         self.tip, self.start, self.goal = tip, start, target.goal
         self.end = target.position
         self.shift = self.end - start[:3, 3]
         self.length = float(np.linalg.norm(self.shift))
-        self.angle = 0.0
-        if self.goal.ndim == 2:
-            self._turn = Rotation.from_matrix(self.goal[:3, :3] @ start[:3, :3].T).as_rotvec()
-            self.angle = float(np.linalg.norm(self._turn))
+        self.is_pose = not isinstance(self.goal, Pointing) and self.goal.ndim == 2
+        self._turning = turning or _evenly(start, self.goal)
+        self.angle = self._turning.angle
 
-    def at(self, s: Array) -> Array:
-        """The goals at these fractions of the way."""
-        points = self.start[:3, 3] + s[:, None] * self.shift
-        if self.goal.ndim == 1:
-            return points
-        poses = np.tile(self.start, (len(s), 1, 1))
-        poses[:, :3, :3] = (
-            Rotation.from_rotvec(s[:, None] * self._turn).as_matrix() @ poses[:, :3, :3]
-        )
-        poses[:, :3, 3] = points
-        return poses
+    @classmethod
+    def between(
+        cls, chain: Chain, first: Array, last: Array, target: Target, in_plane: bool = False
+    ) -> "CartesianLine":
+        """For a `chain` that goes from the joints `first` to `target`, which `last` reach.
 
-    def strays(self, s: Array, poses: Array) -> Array:
-        """Whether each of these poses is too far from the goal at its fraction."""
-        goals = self.at(s)
-        points = goals if goals.ndim == 2 else goals[:, :3, 3]
-        far = ((poses[:, :3, 3] - points) ** 2).sum(axis=1) > _STRAY**2
-        return far if goals.ndim == 2 else far | (angles_between(poses, goals) > _STRAY_ANGLE)
+        With `in_plane`, pitch and roll change evenly, as they can on an arm of under six joints.
+        """
+        goal, axis = target.goal, chain.axis
+        if isinstance(goal, Pointing):
+            axis = np.array(chain.tool_axis(goal.axis))
+            way = chain.direction(last, axis) if goal.direction is None else goal.direction
+            way = chain.direction_vector(way)
+            aim = Pointing(goal.position, way / np.linalg.norm(way), None, axis)
+            target = Target(target.tip, aim)
+        turning = PitchAndRoll(chain, axis, first, last) if in_plane else None
+        return cls(chain.tip, chain.fk(first), target, turning)
+
+    def stations(self, s: Array) -> Stations:
+        """The goals at the fractions `s` of the way."""
+        return self._turning.stations(s, self._points(s))
+
+    def strays(self, s: Array, q: Array, poses: Array) -> Array:
+        """Whether each row of joints `q`, with its pose, is too far from the goal at its `s`."""
+        far = ((poses[:, :3, 3] - self._points(s)) ** 2).sum(axis=1) > _STRAY**2
+        return far | (self._turning.misses(s, q, poses) > STRAY_ANGLE)
 
     def miss(self, pose: Array) -> tuple[float, float]:
-        """How far a pose is from the target: m, and rad if that has an orientation."""
-        angle = float(angles_between(pose, self.goal)) if self.goal.ndim == 2 else 0.0
-        return float(np.linalg.norm(pose[:3, 3] - self.end)), angle
+        """How far a `pose` is from the target: m, and rad if that says how to turn."""
+        return float(np.linalg.norm(pose[:3, 3] - self.end)), _evenly(pose, self.goal).angle
+
+    def _points(self, s: Array) -> Array:
+        return self.start[:3, 3] + s[:, None] * self.shift
 
     def distances(self, points: Array) -> Array:
         """Of each point from the nearest on the line."""
@@ -64,8 +87,15 @@ class CartesianLine:
         return np.linalg.norm(offsets - s[:, None] * self.shift, axis=1)
 
     def place(self, s: float) -> str:
+        """Words for the fraction `s` of the way."""
         point = spell(self.start[:3, 3] + s * self.shift)
         return f"{s * 100:.0f} % of the way, with {self.tip} at {point}"
+
+
+def _evenly(start: Array, goal: TipGoal) -> Turning:
+    if isinstance(goal, Pointing):
+        return AxisSwing(start, np.asarray(goal.axis), np.asarray(goal.direction))
+    return AboutOneAxis(start, goal) if goal.ndim == 2 else AnyWay()
 
 
 class LimbPath:
@@ -96,6 +126,7 @@ class LimbPath:
         raise self._refusal(Outcome.NOT_CONVERGED, len(self.q) - 1, "no smooth way on was found")
 
     def at(self, s: Array) -> Array:
+        """The joints at the fractions `s` of the lines."""
         return interpolate(s, self.s, self.q)
 
     def _extend(self) -> Array | None:
@@ -103,7 +134,7 @@ class LimbPath:
         limb, done = self.limb, len(self.q)
         # A straight knee could bend either way, and should do so as it does at home.
         seed = self.q[-1] + 1e-7 * (limb.home - self.q[-1])
-        rows = limb.follow([line.at(self.s[done:]) for line in self.lines], seed)
+        rows = limb.follow([line.stations(self.s[done:]) for line in self.lines], seed)
         self.q = q = np.concatenate([self.q, rows])
         s = self.s[: len(q)]
         steps = np.sqrt((((q[1:] - q[:-1]) / limb.units) ** 2).sum(axis=1))
@@ -149,7 +180,7 @@ class LimbPath:
         for line, chain, columns in zip(
             self.lines, self.limb.chains, self.limb.columns, strict=True
         ):
-            strays |= line.strays(s, chain.fk(q[:, columns]))
+            strays |= line.strays(s, q[:, columns], chain.fk(q[:, columns]))
         return strays
 
     def _jump(self, i: int) -> RefusedError:
@@ -164,7 +195,7 @@ class LimbPath:
             return self._dead_end(i)
         if self.s[i] >= 1e-3:
             return self._refusal(Outcome.SINGULAR, i, f"it meets a singularity and would {flip}")
-        mend = "leave it by a move with no orientation, or " * (self.lines[0].goal.ndim == 2)
+        mend = "leave it by a move with no orientation, or " * self.lines[0].is_pose
         mend += "give the profile a `home` with the joints bent"
         return self._refusal(
             Outcome.SINGULAR, i, f"it starts at a singularity and would {flip}; {mend}"
@@ -182,7 +213,7 @@ class LimbPath:
             self.lines, self.limb.chains, self.limb.columns, strict=True
         ):
             q = self.q[i, columns]
-            if line.goal.ndim == 2 and len(q) < 6 and not chain.near_singular(q):
+            if line.is_pose and len(q) < 6 and not chain.near_singular(q):
                 return (
                     f"{len(q)} joints cannot keep {line.tip} turning evenly along this line; "
                     "leave out the orientation"

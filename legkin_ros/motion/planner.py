@@ -17,8 +17,8 @@ from legkin_ros.motion.clearance import Clearance, Collides
 from legkin_ros.motion.corners import Stretch, joined, most_reach
 from legkin_ros.motion.curve import SPACING, subdivide
 from legkin_ros.motion.detours import TIMEOUT, Detours, check_search
-from legkin_ros.motion.knees import MARGIN, find_knees
-from legkin_ros.motion.line import CartesianLine, LimbPath
+from legkin_ros.motion.line import CartesianLine
+from legkin_ros.motion.line_solver import LineSolver
 from legkin_ros.motion.pace import Pace, check_pace, time_path
 from legkin_ros.motion.rest import brake_time, homing, homing_limits, stopping_point
 from legkin_ros.motion.route import JointPath, Present
@@ -50,6 +50,9 @@ class Move:
     trajectory: Trajectory
     solution: Solution  # where it ends
     route: JointPath
+    aims: Sequence[
+        CartesianLine
+    ] = ()  # for each target, a line that ends on it and can judge a miss
 
 
 class Planner:
@@ -81,7 +84,8 @@ class Planner:
         self._speed, self._stream_speed = speed, stream_speed
         self._clearance = Clearance(robot, collides)
         self._detours = Detours(self.solver, self._clearance)
-        self._knees = find_knees(robot)
+        self._lines = LineSolver(self.solver)
+        self._knees = self._lines.knees
 
     def move(
         self,
@@ -97,9 +101,9 @@ class Planner:
         """
         check_pace(duration, pace)
         start = stopping_point(self.robot, present.position, present.velocity)
-        path = self._along_lines(start, targets, _MOVE_STEP)
+        path = self._lines.path(start, targets, _MOVE_STEP)
         trajectory, note = self._timed(present, path, duration, pace)
-        return Move(trajectory, self._solution(start, path, path.lines, note), path)
+        return Move(trajectory, self._solution(start, path, path.lines, note), path, path.lines)
 
     def move_joints(
         self, present: Present, goal_q: JointGoal, duration: float = 0.0, pace: Pace = "smooth"
@@ -132,17 +136,17 @@ class Planner:
         check_pace(duration, pace)
         check_search(timeout, seed)
         start = stopping_point(self.robot, present.position, present.velocity)
-        lines: list[CartesianLine] = []
+        targets: Sequence[Target] = ()
         if isinstance(goal, Sequence) and goal and isinstance(goal[0], Target):
             targets = self.solver.in_base("", cast(Sequence[Target], goal))
-            goals, lines = self._detours.goals(start, targets), self._lines(start, targets)
+            goals = self._detours.goals(start, targets)
             limbs = self.solver.limbs(tuple(target.tip for target in targets))
             indices = np.concatenate([limb.indices for limb, _ in limbs])
         else:
             indices, *goals = self._joint_goal(start, cast(JointGoal, goal))
         ways, tips = (
             self._detours.corners(start, goals, indices, timeout, seed),
-            [x.tip for x in lines],
+            [self.solver.chain(target.tip).tip for target in targets],
         )
         for attempt in range(_ATTEMPTS, 0, -1):
             path = JointPath.through(self.solver, indices, self._detours.rounded(next(ways)), tips)
@@ -152,7 +156,8 @@ class Planner:
             except RefusedError:  # a limb that is under way, or the curve's own rounding
                 if attempt == 1:
                     raise
-        return Move(trajectory, self._solution(start, path, lines, note), path)
+        lines = self._lines.lines(start, path.end(start), targets)
+        return Move(trajectory, self._solution(start, path, lines, note), path, lines)
 
     def move_through(
         self,
@@ -181,7 +186,7 @@ class Planner:
         stretches, blends, here = [], [], start
         for number, waypoint in enumerate(waypoints, 1):
             try:
-                line = self._along_lines(here, [waypoint], _MOVE_STEP)
+                line = self._lines.path(here, [waypoint], _MOVE_STEP)
             except RefusedError as error:
                 raise RefusedError(error.status, f"waypoint {number}: {error}") from None
             q = np.tile(here, (len(line.s) + 1, 1))
@@ -196,7 +201,7 @@ class Planner:
         parts = [np.clip(part, self.robot.lower, self.robot.upper) for part in parts]
         path = JointPath.through(self.solver, line.indices, parts, list(tips))
         trajectory, note = self._timed(present, replace(path, rounded=blend > 0), duration, pace)
-        return Move(trajectory, self._solution(start, path, line.lines, note), path)
+        return Move(trajectory, self._solution(start, path, line.lines, note), path, line.lines)
 
     def detour_home(self, present: Present) -> Trajectory:
         """Home at homing's slow pace, round what `homing_collision` has found in the way.
@@ -238,7 +243,7 @@ class Planner:
         one will replace it in mid-flight.
         """
         streams.check_fresh(present)
-        path = self._along_lines(present.position, targets, STREAM_STEP)
+        path = self._lines.path(present.position, targets, STREAM_STEP)
         return streams.chase(present, path, self._clearance, horizon, self._stream_speed)
 
     def jog(
@@ -268,21 +273,6 @@ class Planner:
             return (twist.reshape(2, 3) @ axes.fk(pose[axes.indices])[:3, :3].T).ravel()
 
         return streams.jog(present, chain, limb.units, in_base, self._clearance)
-
-    def _along_lines(self, start: Array, targets: Sequence[Target], step: float) -> JointPath:
-        targets = self.solver.in_base("", targets)
-        # A target that is itself out of reach is better told so than where its line gives out.
-        end = self.solver.solve(targets, start)
-        if end.status:
-            raise RefusedError(end.status, end.message)
-        tips = tuple(target.tip for target in targets)
-        lines = self._lines(start, targets)
-        paths = []
-        for limb, members in self.solver.limbs(tips):
-            path = LimbPath(limb, [lines[i] for i in members], start[limb.indices], step)
-            self._check_knees(path)
-            paths.append(path)
-        return JointPath.along_lines(paths, lines)
 
     def _joint_goal(self, start: Array, goal_q: JointGoal) -> tuple[NDArray[np.intp], Array]:
         """The joints that are given, and all the robot's joints at the goal."""
@@ -328,17 +318,6 @@ class Planner:
             return trajectory, note
         return trajectory, ""
 
-    def _check_knees(self, path: LimbPath) -> None:
-        for j, name in enumerate(path.limb.joint_names):
-            if name in self._knees:
-                i = self._knees[name].first_straightening(np.append(path.start[j], path.q[:, j]))
-                if i is not None:
-                    raise RefusedError(
-                        Outcome.SINGULAR,
-                        f"{path.lines[0].place(path.s[i - 1])}, "
-                        f"{name} would straighten to within {MARGIN} rad",
-                    )
-
     def _check_braking(self, present: Present, path: JointPath, stop: Array) -> None:
         """Braking leaves the running move's line, and so what was checked of it."""
         moving = present.position[path.indices]
@@ -352,19 +331,10 @@ class Planner:
         times = np.linspace(0, brake_time(self.robot, present.velocity), count)
         self._clearance.check(present, path, moving, times, np.zeros(count), way)
 
-    def _lines(self, start: Array, targets: Sequence[Target]) -> list[CartesianLine]:
-        chains = [self.solver.chain(target.tip) for target in targets]
-        return [
-            CartesianLine(chain.tip, chain.fk(start[chain.indices]), target)
-            for chain, target in zip(chains, targets, strict=True)
-        ]
-
     def _solution(
         self, start: Array, path: JointPath, lines: Sequence[CartesianLine], note: str
     ) -> Solution:
-        end = start.copy()
-        end[path.indices] = path.q[-1]
-        poses = self.solver.poses([line.tip for line in lines], end)
+        poses = self.solver.poses([line.tip for line in lines], path.end(start))
         misses = [line.miss(pose) for line, pose in zip(lines, poses, strict=True)]
         errors, angles = [miss[0] for miss in misses], [miss[1] for miss in misses]
         return Solution(Outcome.OK, note, path.joint_names, path.q[-1].tolist(), errors, angles)

@@ -100,6 +100,12 @@ class JointPath:
         """Whether the joints go from `start` to the first knot before any tip sets out."""
         return bool((self.q[0] != self.start).any())
 
+    def end(self, start: Array) -> Array:
+        """All the robot's joints at its end, where the others are as in `start`."""
+        end = start.copy()
+        end[self.indices] = self.q[-1]
+        return end
+
     def curves(self) -> list[JointCurve]:
         """Its parts from rest to rest. Their columns are the joints and then `s`."""
         rows, ends = np.column_stack([self.q, self.s]), [0, *self.stops, len(self.s) - 1]

@@ -33,7 +33,7 @@ class PathSearch:
     def __init__(
         self, free: Free, bounds: Array, units: Array, seed: int, step: float = EDGE_STEP
     ) -> None:
-        self._free, self._bounds, self._step = free, bounds, step
+        self._free, (self._lower, self._upper), self._step = free, bounds, step
         self._weights = 1 / units**2
         self._random = np.random.default_rng(seed)
 
@@ -57,7 +57,7 @@ class PathSearch:
         out, back = _Tree(start, self._weights), _Tree(goals[0], self._weights)
         rounds = 0
         while time.monotonic() < deadline:
-            for sample in self._random.uniform(*self._bounds, (50, len(start))):
+            for sample in self._random.uniform(self._lower, self._upper, (50, len(start))):
                 grower, other = (out, back) if len(out) <= len(back) else (back, out)
                 new = self._extend(grower, sample)
                 if new is not None and (met := self._reach(other, grower.poses[new])) is not None:

@@ -86,7 +86,8 @@ def _pursue(
     tops, ends = np.diff(along) / spans, along[1:]
     aims = interpolate(along + _LOOK_AHEAD, along, knots)
     q, v = present.position[path.indices], present.velocity[path.indices]
-    states, i = [], 0
+    states: list[tuple[float, Array, Array]] = []
+    i = 0
     while len(states) < _MOST_TICKS:
         i += int((((knots[i : i + 20] - q) / units) ** 2).sum(axis=1).argmin())
         way = aims[i] - q
@@ -177,7 +178,7 @@ class _Barrier:
         for j in np.flatnonzero((last < self._lower) | (last > self._upper)):
             return f"{chain.joint_names[j]} is near its limit"
         way = subdivide(np.array([first, last]), self._units, SPACING)[1:]
-        if (chain.near_singular(way) & (chain.manipulability(way) < self._dexterity)).any():
+        if np.any(chain.near_singular(way) & (chain.manipulability(way) < self._dexterity)):
             return f"{chain.tip} is near a singularity, or the edge of its reach"
         pose = self._start.copy()
         for q in way:

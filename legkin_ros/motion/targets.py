@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from legkin_ros.errors import JobError, LegkinError
+from legkin_ros.kinematics.arguments import as_floats
+from legkin_ros.kinematics.directions import Direction
 from legkin_ros.model.transforms import Array
 
 _UNIT_SLACK = 0.02  # lets a quaternion be typed to one or two decimals
@@ -37,19 +41,65 @@ class RefusedError(JobError):
         self.status = status
 
 
+@dataclass(frozen=True, eq=False)
+class Pointing:
+    """A position (m) with the tool's `axis` along `direction` or at `pitch`, as for `Chain.ik`."""
+
+    position: Array
+    direction: Direction | None = None
+    pitch: float | None = None
+    axis: Direction | None = None
+
+
+TipGoal = Array | Pointing
+
+
 class Target(NamedTuple):
+    """Where a tip is to go."""
+
     tip: str  # any link; empty for the only tip of a robot that has one
-    goal: Array  # a position (3,) or a pose (4, 4)
+    goal: TipGoal  # a position (3,), a pose (4, 4), or a position and a direction
+
+    @classmethod
+    def of(
+        cls,
+        target: ArrayLike,
+        tip: str | None = None,
+        direction: Direction | None = None,
+        pitch: float | None = None,
+        axis: Direction | None = None,
+    ) -> "Target":
+        """From a caller's values, which are as for `Chain.ik`. `tip` is as above."""
+        goal = as_floats(target, "a target")
+        if goal.shape not in ((3,), (4, 4)):
+            raise LegkinError(f"a target is a position (3,) or a pose (4, 4), not {goal.shape}")
+        if direction is None and pitch is None:
+            if axis is not None:
+                raise LegkinError("an axis needs a direction or a pitch to go with it")
+            return cls(tip or "", goal)
+        if goal.ndim == 2 or (direction is not None and pitch is not None):
+            raise LegkinError("give only one of an orientation, a direction and a pitch")
+        return cls(tip or "", Pointing(goal, direction, pitch, axis))
 
     @property
     def position(self) -> Array:
+        """The goal's position, m."""
+        if isinstance(self.goal, Pointing):
+            return self.goal.position
         return self.goal if self.goal.ndim == 1 else self.goal[:3, 3]
 
     def seen_from(self, frame: Array) -> "Target":
-        """The same target, in a frame in which its own has the pose `frame`."""
-        if self.goal.ndim == 2:
-            return Target(self.tip, frame @ self.goal)
-        return Target(self.tip, frame[:3, :3] @ self.goal + frame[:3, 3])
+        """The same target, in a frame in which its own has the pose `frame`.
+
+        A direction that is a vector turns with it. A word such as "down", or a pitch, does not.
+        """
+        goal, position = self.goal, frame[:3, :3] @ self.position + frame[:3, 3]
+        if not isinstance(goal, Pointing):
+            return Target(self.tip, frame @ goal if goal.ndim == 2 else position)
+        way = goal.direction
+        if way is not None and not isinstance(way, str):
+            way = frame[:3, :3] @ np.asarray(way, dtype=float)
+        return Target(self.tip, replace(goal, position=position, direction=way))
 
 
 def pose_from(position: Sequence[float], quaternion: Sequence[float]) -> Array:
@@ -70,6 +120,11 @@ def angles_between(first: Array, second: Array) -> Array:
     """The turn from each pose of one array to the same pose of another, rad."""
     chord = np.linalg.norm(first[..., :3, :3] - second[..., :3, :3], axis=(-2, -1))
     return 2 * np.arcsin(np.minimum(chord / math.sqrt(8), 1.0))
+
+
+def angles_apart(first: Array, second: Array) -> Array:
+    """The angle between unit vectors, or between the rows of two arrays of them, rad."""
+    return 2 * np.arcsin(np.minimum(np.linalg.norm(first - second, axis=-1) / 2, 1.0))
 
 
 def spell(values: Iterable[float]) -> str:

@@ -62,7 +62,7 @@ class MotionLimits(NamedTuple):
 
         What passes a limit is scaled as a whole, so that its direction is kept.
         """
-        change = wished / max(self.time_for(wished), 1.0) - v
+        change = wished / np.maximum(self.time_for(wished), 1.0) - v
         change /= max(np.abs(change / self.acceleration).max() / seconds, 1.0)
         return q + (v + change / 2) * seconds, v + change
 

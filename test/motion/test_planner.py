@@ -15,7 +15,7 @@ from legkin_ros.motion.route import Present
 from legkin_ros.motion.targets import Outcome, RefusedError, Target
 from legkin_ros.sim.collision import CollisionChecker
 from support.arms import FIVE_JOINTS, robot_of
-from support.moves import fixed, hinge, iiwa, load, off_line, played, target, torso, ur5
+from support.moves import fixed, hinge, iiwa, load, off_line, played, poses_of, target, torso, ur5
 
 ON_LINE = 5e-5  # m
 
@@ -168,7 +168,9 @@ def test_a_line_that_would_jump_to_another_branch_is_refused():
     chain = lk.Chain(robot)
     for start, end in zip(chain.sample(30, 1), chain.sample(30, 2), strict=True):
         first, last = chain.fk(start), chain.fk(end)
-        line = CartesianLine("tip", first, Target("tip", last)).at(np.linspace(0, 1, 20_001))
+        line = CartesianLine("tip", first, Target("tip", last)).stations(np.linspace(0, 1, 20_001))[
+            0
+        ]
         naive = chain.ik_path(line, start)
         if naive.ok.all() and np.abs(np.diff(naive.q, axis=0)).max() > 0.5:
             status, why = refusal(robot, [Target("tip", last)], start)
@@ -221,13 +223,39 @@ def test_a_singular_start_that_cannot_swing_round_says_what_to_do():
     checked(robot, [down], checked(robot, [Target("tip", down.position)], np.zeros(6))[-1, 0])
 
 
-def test_five_joints_turn_the_tip_where_they_can_and_say_when_they_cannot():
+def test_five_joints_reach_a_pose_by_pitch_and_roll_where_they_cannot_turn_about_one_axis():
     robot = lk.from_dh(FIVE_JOINTS, degrees=True)
     chain, start = lk.Chain(robot), [0.0, 1.0, -1.5, 0.5, 0.0]  # pointing down
-    checked(robot, [Target("tip", chain.fk([0.8, 0.9, -1.2, 0.3, 0.4]))], start)
-    for end in ([0.8, 0.9, -1.2, 1.3, 0.4], [-0.5, 0.5, -1.0, -0.5, 1.0]):
-        status, why = refusal(robot, [Target("tip", chain.fk(end))], start)
-        assert status == Outcome.UNREACHABLE and "5 joints cannot keep tip turning" in why
+    for end in ([0.8, 0.9, -1.2, 0.3, 0.4], [0.8, 0.9, -1.2, 1.3, 0.4], [-0.5, 0.5, -1, -0.5, 1]):
+        knots = checked(robot, [Target("tip", chain.fk(end))], start)
+        assert knots[-1, 0] == pytest.approx(end, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["so101", "ur5", "iiwa"])
+def test_a_line_ends_pointing_as_asked_and_stays_so_on_the_next(name):
+    robot = {"ur5": ur5, "iiwa": iiwa}.get(name, lambda: load(name))()
+    tip, size = robot.tips[0], {"so101": 1.0, "ur5": -2.0, "iiwa": 2.5}[name]
+    first, second = np.array([[0.2, 0.05, 0.06], [0.22, -0.06, 0.03]]) * [size, size, abs(size)]
+    start = {"iiwa": [0, 0.5, 0, -1.2, 0, 0.8, 0]}.get(name)
+    there = checked(robot, [Target.of(first, tip, "down")], start)[-1, 0]
+    rows = checked(robot, [Target.of(second, tip, [0, 0, -2])], there)[::20, 0]
+    pointing = poses_of(robot, tip, rows)[:, :3, 2]
+    assert np.abs(pointing - [0, 0, -1]).max() < 1e-3
+
+
+def test_an_arm_that_points_only_in_its_plane_takes_a_pitch_or_a_direction_that_it_can_meet():
+    robot = load("so101")
+    level = poses_of(
+        robot, "grasp", checked(robot, [Target.of([0.3, 0.1, 0.15], "grasp", pitch=0)])[:, 0]
+    )
+    assert level[-1, 2, 2] == pytest.approx(0, abs=1e-5) and level[0, 2, 2] < -0.5
+    rolled = robot.link_poses(np.array([0.5, 0.2, 0.1, 0.4, 0.8, 0]))["grasp"]
+    end = checked(robot, [Target.of(rolled[:3, 3], "grasp", rolled[:3, 2])])[-1, 0]
+    assert robot.link_poses(end)["grasp"] == pytest.approx(rolled, abs=1e-3)
+    _, why = refusal(robot, [Target.of([0.25, 0, 0.1], "grasp", "+y")])
+    assert "the nearest direction there is (" in why and "at a pitch of" in why
+    with pytest.raises(LegkinError, match="only one of"):
+        Target.of(np.eye(4), direction="down")
 
 
 def test_an_arm_that_is_planar_only_to_its_files_rounding_moves():
