@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from legkin_ros.model.parts import Gripper
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array, frozen, inverse
 
@@ -53,3 +54,12 @@ def _snapped(vector: Array, cosine: float) -> Array:
     if abs(vector[nearest]) < cosine:
         return frozen(vector)
     return frozen(np.copysign(1.0, vector[nearest]) * np.eye(3)[nearest] + 0.0)
+
+
+def hand_links(robot: Robot, gripper: Gripper) -> tuple[str, ...]:
+    """The palm of `gripper` and every link of `robot` beyond it, the fingers among them."""
+    links = [gripper.palm]
+    for joint in robot.joints.values():
+        if joint.parent in links:
+            links.append(joint.child)
+    return tuple(links)

@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import mujoco
 import numpy as np
@@ -13,6 +14,7 @@ from legkin_ros.model.meshes import hull_corners
 from legkin_ros.model.parts import Box, Cylinder, Geometry, Link, Mesh, Sphere
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.scene import Scene, load_scene
+from legkin_ros.model.tools import hand_links
 from legkin_ros.model.transforms import Array, inverse, transform
 from legkin_ros.sim.engine import mimic_map
 from legkin_ros.sim.mujoco_model import build_spec, compile_spec
@@ -29,8 +31,9 @@ class CollisionChecker:
     """Call it with all the joints' positions for the two things that overlap most, or None.
 
     The first is a link or a held object. Some pairs of links never count: those that touch in the
-    home pose, and a joint's own parent and child, which its limits keep apart. A mesh counts as
-    its convex hull. One checker must not be called from two threads at once.
+    home pose, those of one hand, and a joint's own parent and child, which its limits keep apart.
+    A mesh counts as its convex hull, or in a hand as convex slices.
+    One checker must not be called from two threads at once.
 
     Args:
         robot: whose links are checked.
@@ -51,7 +54,9 @@ class CollisionChecker:
         self._collide(robot.home_q, TOUCHING)
         ignored = {self._names(geoms) for geoms in self._data.contact.geom}
         ignored |= {(joint.parent, joint.child) for joint in robot.joints.values()}
-        for first, second in ignored:
+        for gripper in robot.grippers:  # jaws are meant to meet
+            ignored |= set(combinations(hand_links(robot, gripper), 2))
+        for first, second in {tuple(sorted(pair)) for pair in ignored}:
             spec.add_exclude(bodyname1=first, bodyname2=second)
         if robot.floating:
             self.scene = Scene()

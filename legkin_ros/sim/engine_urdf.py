@@ -11,12 +11,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from legkin_ros.errors import LegkinError
-from legkin_ros.model.parts import Box, Cylinder, Inertial, Joint, Link, Mesh, Shape, Sphere
+from legkin_ros.model.parts import Box, Cylinder, Inertial, Joint, Link, Mesh, Shape, Sphere, Vector
 from legkin_ros.model.robot import Robot
-from legkin_ros.model.transforms import frozen
+from legkin_ros.model.transforms import Array, frozen
 from legkin_ros.model.urdf.write import to_urdf
 from legkin_ros.sim.inertia import impossibility, simulable
-from legkin_ros.sim.meshes import MIN_THICKNESS, collision_stl, visual_stls
+from legkin_ros.sim.jaws import jaw_axes, slabs
+from legkin_ros.sim.meshes import MIN_THICKNESS, collision_stl, hull_stl, visual_stls
 
 # PyBullet gives a link with no <inertial> 1 kg, so a frame says that it has none.
 _NO_MASS = Inertial(0.0, frozen(np.zeros(3)), frozen(np.zeros((3, 3))))
@@ -36,13 +37,13 @@ def engine_urdf(robot: Robot, *, visuals: bool = False) -> Iterator[Path]:
     _check(robot)
     with TemporaryDirectory(prefix="legkin-") as name:
         meshes = _MeshFolder(Path(name))
-        inertials = _inertials(robot)
+        inertials, axes = _inertials(robot), jaw_axes(robot)
         links = {
             link.name: Link(
                 link.name,
                 inertials[link.name],
                 _visuals(robot, link, meshes) if visuals else (),
-                _collisions(robot, link, meshes),
+                _collisions(robot, link, meshes, axes.get(link.name)),
             )
             for link in robot.links.values()
         }
@@ -129,19 +130,24 @@ class _MeshFolder:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._written: dict[tuple[Mesh, bool], list[Mesh]] = {}
+        self._written: dict[tuple[Mesh, bool, Vector | None], list[Mesh]] = {}
 
-    def convert(self, shape: Shape, *, visual: bool) -> list[Shape]:
+    def convert(self, shape: Shape, *, visual: bool, across: Array | None = None) -> list[Shape]:
+        """A collision mesh becomes its hull, or slices `across` a direction in the link's frame."""
         mesh = shape.geometry
         if not isinstance(mesh, Mesh):
             return [replace(shape, geometry=_solid(mesh))]
-        if (mesh, visual) not in self._written:
-            files = visual_stls(mesh) if visual else [collision_stl(mesh)]
+        axis = None if across is None else tuple((across @ shape.origin[:3, :3]).round(6).tolist())
+        if (key := (mesh, visual, axis)) not in self._written:
+            if visual:
+                files = visual_stls(mesh)
+            else:
+                files = [*map(hull_stl, slabs(mesh, axis) if axis else [])] or [collision_stl(mesh)]
             names = [f"mesh{len(self._written)}_{part}.stl" for part in range(len(files))]
             for name, data in zip(names, files, strict=True):
                 (self.folder / name).write_bytes(data)
-            self._written[mesh, visual] = [Mesh(name, None) for name in names]
-        return [replace(shape, geometry=part) for part in self._written[mesh, visual]]
+            self._written[key] = [Mesh(name, None) for name in names]
+        return [replace(shape, geometry=part) for part in self._written[key]]
 
 
 def _solid(geometry: Box | Sphere | Cylinder) -> Box | Sphere | Cylinder:
@@ -164,9 +170,15 @@ def _visuals(robot: Robot, link: Link, meshes: _MeshFolder) -> tuple[Shape, ...]
     return tuple(shapes)
 
 
-def _collisions(robot: Robot, link: Link, meshes: _MeshFolder) -> tuple[Shape, ...]:
+def _collisions(
+    robot: Robot, link: Link, meshes: _MeshFolder, across: Array | None
+) -> tuple[Shape, ...]:
     try:
-        return tuple(s for shape in link.collisions for s in meshes.convert(shape, visual=False))
+        return tuple(
+            s
+            for shape in link.collisions
+            for s in meshes.convert(shape, visual=False, across=across)
+        )
     except LegkinError as error:
         raise LegkinError(
             f"{robot.source or robot.name}: link {link.name!r}: collision {error}\n"

@@ -15,8 +15,13 @@ _STL_FACE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare"
 
 
 def collision_stl(mesh: Mesh) -> bytes:
-    """The convex hull, which is all that either engine collides."""
-    return _stl(_hull_faces(hull_corners(mesh)))
+    """The convex hull of `mesh`, which is all that either engine collides."""
+    return hull_stl(hull_corners(mesh))
+
+
+def hull_stl(points: Array) -> bytes:
+    """The convex hull of `points` (n, 3)."""
+    return _stl(_hull_faces(points))
 
 
 def solid_corners(mesh: Mesh) -> Array:

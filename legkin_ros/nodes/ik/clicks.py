@@ -37,7 +37,7 @@ class ClickServer:
     async def _click(self, message: PointStamped) -> None:
         try:
             click = self._in_base(message.header.frame_id, Target(self._tip, xyz(message.point)))
-            await self._mover.move([Target(self._tip, self._surface.project(click.goal))])
+            await self._mover.move([Target(self._tip, self._surface.project(click.position))])
         except LegkinError as error:
             _log.warning("click refused: %s", error)
 
