@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>legkin_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Inverse kinematics, simulation and servo drivers for legs and arms</description>
   <maintainer email="maintainers@legkin.invalid">The legkin_ros maintainers</maintainer>
   <license>Apache-2.0</license>

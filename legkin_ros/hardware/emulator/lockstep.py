@@ -13,6 +13,7 @@ from legkin_ros.hardware.emulator.links import link_paths
 from legkin_ros.hardware.plant import HardwarePlant
 from legkin_ros.hardware.port import wait_readable
 from legkin_ros.model.robot import Robot
+from legkin_ros.model.scene import Scene
 from legkin_ros.sim.dynamics import InverseDynamics
 
 
@@ -61,12 +62,14 @@ def rehearse(
     engine: str = "mujoco",
     noise: Noise | None = None,
     feed_forward: bool = True,
+    scene: Scene | None = None,
+    viewer: bool = False,
 ) -> Iterator[Rehearsal]:
     """Drive `robot`'s servos in emulation. `emulated` is the machine, if it is not as described."""
     machine = emulated or robot
     with tempfile.TemporaryDirectory(prefix="legkin-") as folder:
         links = link_paths(machine, [Path(folder, "port")])
-        with Emulator(machine, links, engine, noise=noise) as emulator:
+        with Emulator(machine, links, engine, noise=noise, scene=scene, viewer=viewer) as emulator:
             clock = Lockstep(emulator)
             with HardwarePlant(robot, list(map(str, links)), clock, wait=clock.wait) as plant:
                 dynamics = InverseDynamics(robot)
