@@ -55,7 +55,7 @@ endforeach()
 
 # Sourcing the workspace then gives every Python program the dependencies, the user's own too.
 if(python_packages)
-  ament_environment_hooks(tools/python_packages.sh.in)
+  ament_environment_hooks(tools/python_packages.dsv.in)
 endif()
 
 if(LEGKIN_COMPILE_KERNELS)
