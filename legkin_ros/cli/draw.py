@@ -79,7 +79,7 @@ def draw(
     from legkin_ros.derive.load import load
     from legkin_ros.drawing.arm import OutOfReachError
     from legkin_ros.drawing.request import Request, plan_drawing
-    from legkin_ros.drawing.shapes import SHAPES
+    from legkin_ros.drawing.sources.shapes import SHAPES
     from legkin_ros.hardware.layout import with_protocol
 
     if compare and (plain or dry_run):

@@ -2,27 +2,45 @@
 
 import math
 from array import array
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
+from legkin_ros.drawing.bookmark import distances
+from legkin_ros.drawing.clearance import surface
 from legkin_ros.drawing.plan import Plan
+from legkin_ros.drawing.route import Step
 from legkin_ros.model.transforms import Array
 
+TOUCH = 2e-4  # m above the paper within which a pen marks it
+
 _BATCH = 50_000  # readings at a time, which bounds the memory for their poses
+_MOST_SKIPPED = 0.1  # of the time that the pen should be down
+_MOST_MISSING = 0.5  # of the line
 
 
 @dataclass(frozen=True, eq=False)
 class Ink:
-    """A row for each reading from the pen's first touch to its last."""
+    """A row for each reading from the plan's first touch to its last, and the marks of them all."""
 
     times: Array  # s since the first touch
     pen: Array  # (n, 3), in the base frame
     goals: Array
-    down: NDArray[np.bool_]
+    down: NDArray[np.bool_]  # whether it should be drawing
+    heights: Array  # m above the paper
+    tilts: Array  # rad from the paper's normal
+    marks: Array  # (m, 2, 2): lines where it touched, in paper coordinates, the way in included
+    stray: NDArray[np.bool_]  # (m,): those that are not on the drawing
+
+    @staticmethod
+    def joined(parts: Sequence["Ink"]) -> "Ink":
+        """All the `parts`, in order."""
+        return Ink(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Ink)))
 
     @cached_property
     def errors(self) -> Array:
@@ -38,47 +56,161 @@ class Ink:
         return float(self.errors.max()) if len(self.errors) else None
 
 
-class InkRecorder:
-    """Takes readings cheaply, so that it can sit in a control loop.
+class _Coverage:
+    """Points along the strokes, half a `tolerance` apart, and which of them have ink near."""
 
-    `count`, `duration` and the errors cover all that has been taken from it so far.
+    def __init__(self, strokes: list[Array], tolerance: float) -> None:
+        self._tolerance, parts = tolerance, []
+        for index, stroke in enumerate(strokes):
+            along = distances(stroke)
+            count = max(math.ceil(2 * along[-1] / tolerance), 1)
+            at = (np.arange(count) + 0.5) * along[-1] / count
+            xy = [np.interp(at, along, column) for column in stroke.T]
+            weight = along[-1] / count or tolerance  # a dot counts too
+            parts.append(np.column_stack([*xy, at, np.tile((index, weight), (count, 1))]))
+        table = np.concatenate(parts)
+        self.points, (self._along, self._strokes, self.weights) = table[:, :2], table[:, 2:].T
+        self._tree = KDTree(self.points, balanced_tree=False)
+        self.inked = np.zeros(len(table), bool)
+
+    def add(self, points: Array) -> NDArray[np.bool_]:
+        """Ink at the `points`; which of them are off the strokes."""
+        if not len(points):
+            return np.zeros(0, bool)
+        near = self._tree.query_ball_point(points, self._tolerance)
+        self.inked[np.fromiter(chain.from_iterable(near), np.intp)] = True
+        return np.array([not found for found in near])
+
+    def due(self, stroke: int, along: float) -> NDArray[np.bool_]:
+        return (self._strokes < stroke) | (self._strokes == stroke) & (self._along < along)
+
+
+class InkRecorder:
+    """Takes readings of a `plan` cheaply, so that it can sit in a control loop.
+
+    Its figures cover all that has been taken from it so far, in metres, radians and seconds.
     """
 
     def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+        self._plan, self._paper = plan, plan.arm.paper
         self._values = array("d")
-        self._squares = 0.0
+        self._coverage = _Coverage(plan.strokes, self._paper.tolerance)
+        self._surface = surface(plan.arm, plan.strokes)
+        self._last = np.full((1, 2), np.nan)  # where the pen last was, if it touched
+        self._squares = self._dragged = self._time = 0.0
+        self._skipped = 0
         self.count, self.duration, self.max_error = 0, 0.0, 0.0
+        self.max_depth = self.max_tilt = self.stray_length = 0.0
 
     @property
     def rms_error(self) -> float:
         return math.sqrt(self._squares / max(self.count, 1))
 
     def add(self, time: float, q: Array) -> None:
-        """A reading of all the robot's joints, at a time of the plan."""
+        """A reading `q` of all the robot's joints, at a `time` of the plan, in seconds."""
         self._add(time, q[self._plan.arm.indices])
 
     def add_named(self, time: float, positions: Mapping[str, float]) -> None:
-        """As `add`. A reading that lacks one of the arm's joints is someone else's."""
+        """As `add`, for `positions` by name. A reading that lacks a joint is someone else's."""
         q = [positions.get(name, math.nan) for name in self._plan.arm.joint_names]
         if all(abs(value) < 1e6 for value in q):
             self._add(time, q)
 
     def _add(self, time: float, q: Iterable[float]) -> None:
-        if self._plan.begin <= time <= self._plan.end:
+        if 0 <= time <= self._plan.total_time:
             self._values.append(time)
             self._values.extend(q)
 
     def take(self) -> Ink:
         """The readings since the last call, which are then forgotten."""
-        plan, values, self._values = self._plan, self._values, array("d")
-        rows = np.frombuffer(values).reshape(-1, 1 + len(plan.arm.joint_names))
-        batches = np.split(rows[:, 1:], range(_BATCH, len(rows), _BATCH))
-        pen = np.concatenate([plan.arm.pen_positions(batch) for batch in batches])
-        times = rows[:, 0]
-        ink = Ink(times - plan.begin, pen, plan.goals(times), plan.inked(times))
+        values, self._values = self._values, array("d")
+        rows = np.frombuffer(values).reshape(-1, 1 + len(self._plan.arm.joint_names))
+        return Ink.joined([self._ink(r) for r in np.split(rows, range(_BATCH, len(rows), _BATCH))])
+
+    def _ink(self, rows: Array) -> Ink:
+        plan, arm, times = self._plan, self._plan.arm, rows[:, 0]
+        poses, kinds = arm.pen_poses(rows[:, 1:]), plan.kinds(times)
+        pen = poses[:, :3, 3]
+        spots = arm.sheet.from_base(pen)
+        low, high = self._surface
+        touching = (spots[:, 2] <= TOUCH) & ((low <= spots[:, :2]) & (spots[:, :2] <= high)).all(1)
+        marks, reading = self._marks(np.where(touching[:, None], spots[:, :2], np.nan))
+        stray = self._coverage.add(marks[:, 1])
+        lengths = np.linalg.norm(marks[:, 1] - marks[:, 0], axis=1)
+        self.stray_length += float(lengths[stray].sum())
+        self._dragged += float(lengths[stray & (kinds[reading] >= Step.TRAVEL)].sum()) * arm.lifts
+        # A pen that an earlier fault left in the paper is not this drawing's doing.
+        counted = touching & (kinds != Step.APPROACH)
+        self.max_depth = float((-spots[counted, 2]).max(initial=self.max_depth))
+        self._time = float(times.max(initial=self._time))
+
+        kept, down = (plan.begin <= times) & (times <= plan.end), kinds == Step.INK
+        tilts = np.arccos(np.clip(-poses[:, :3, :3] @ arm.axis @ arm.sheet.normal, -1, 1))
+        columns = times - plan.begin, pen, plan.goals(times), down, spots[:, 2], tilts
+        times, pen, goals, down_kept, heights, tilts_kept = (column[kept] for column in columns)
+        ink = Ink(times, pen, goals, down_kept, heights, tilts_kept, marks, stray)
         self.count += len(ink.errors)
+        self._skipped += int((down & ~touching).sum())
         self._squares += float(ink.errors @ ink.errors)
         self.max_error = float(ink.errors.max(initial=self.max_error))
+        self.max_tilt = float(tilts[down].max(initial=self.max_tilt))
         self.duration = float(ink.times.max(initial=self.duration))
         return ink
+
+    def _marks(self, spots: Array) -> tuple[Array, NDArray[np.intp]]:
+        """Short lines to each of the `spots` that is not NaN, and the index of each one's spot."""
+        track = np.vstack([self._last, spots])
+        self._last = track[-1:]
+        (index,) = np.nonzero(~np.isnan(spots[:, 0]))
+        ends = spots[index]
+        starts = np.where(np.isnan(track[index]), ends, track[index])
+        lengths = np.linalg.norm(ends - starts, axis=1)
+        counts = np.clip(np.ceil(2 * lengths / self._paper.tolerance), 1, 1000).astype(np.intp)
+        line = np.repeat(np.arange(len(index)), counts)
+        left = np.cumsum(counts)[line] - np.arange(len(line))
+        shares = (np.column_stack([left, left - 1]) / counts[line, None])[..., None]
+        return starts[line, None] * shares + ends[line, None] * (1 - shares), index[line]
+
+    def _due(self) -> NDArray[np.bool_]:
+        place, skipped = self._plan.place(self._time), self._plan.skipped
+        stroke = place.stroke - skipped.stroke
+        return self._coverage.due(stroke, place.along - skipped.along * (stroke == 0))
+
+    @property
+    def missing(self) -> Array:
+        """Points of the drawing so far that have no ink near them, in paper coordinates."""
+        return self._coverage.points[self._due() & ~self._coverage.inked]
+
+    @property
+    def missing_length(self) -> float:
+        return float(self._coverage.weights[self._due() & ~self._coverage.inked].sum())
+
+    def harm(self) -> str:
+        """Why the drawing must stop now, or ""."""
+        if self.max_depth > self._paper.give:
+            return (
+                f"the pen dug {self.max_depth * 1e3:.1f} mm into the paper, and paper.give allows "
+                f"{self._paper.give * 1e3:g} mm; see `legkin calibrate paper`"
+            )
+        if self._dragged > self._paper.tolerance:
+            return (
+                f"the pen did not lift, and left {self._dragged * 1e3:.1f} mm of stray ink; "
+                "lift it higher, or give paper.lift a longer pause"
+            )
+        return ""
+
+    def failure(self) -> str:
+        """Why the drawing, once it has ended, is no success; or ""."""
+        if harm := self.harm():
+            return harm
+        if self._skipped > _MOST_SKIPPED * self.count:
+            return (
+                f"the pen was off the paper for {self._skipped / self.count:.0%} of the time that "
+                "it should have drawn; see `legkin calibrate paper`, and paper.press"
+            )
+        if self.count and self.missing_length > _MOST_MISSING * self._coverage.weights.sum():
+            return (
+                f"{self.missing_length * 1e3:.0f} mm of the line has no ink within "
+                f"{self._paper.tolerance * 1e3:g} mm, which is paper.tolerance"
+            )
+        return ""

@@ -62,7 +62,7 @@ class _Pool:
 
 
 def join(strokes: list[Array]) -> list[Array]:
-    """Chain strokes whose ends meet, so that the pen stays down between them."""
+    """Chain the `strokes` whose ends meet, so that the pen stays down between them."""
     pool = _Pool(strokes)
     joined = []
     for index in range(len(strokes)):
@@ -78,13 +78,13 @@ def join(strokes: list[Array]) -> list[Array]:
 
 
 def travel(strokes: list[Array]) -> float:
-    """The distance from the end of each stroke to the start of the next, summed."""
+    """The distance from the end of each of the `strokes` to the start of the next, summed."""
     ends = np.array([stroke[[0, -1]] for stroke in strokes])
     return float(np.linalg.norm(ends[1:, 0] - ends[:-1, 1], axis=1).sum())
 
 
 def order(strokes: list[Array]) -> list[Array]:
-    """From the first stroke always on to the nearest, unless the given order is shorter."""
+    """From the first of the `strokes` on to the nearest, unless the given order is shorter."""
     pool = _Pool(strokes)
     ordered = []
     stroke = pool.take(0)

@@ -10,9 +10,11 @@ from legkin_ros.errors import LegkinError
 from legkin_ros.model.transforms import Array
 
 MAX_POINTS = 1_000_000
+ARC_STEP = np.radians(15)  # a cubic follows this much of a circle to 2e-7 of the radius
 
 
 def check_points(count: float) -> None:
+    """Refuse a drawing that has `count` points, if those are too many."""
     if not count <= MAX_POINTS:
         raise LegkinError(
             f"the drawing has more than {MAX_POINTS:,} points; simplify it or draw it in parts"
@@ -28,14 +30,19 @@ class Outline:
 
     @staticmethod
     def polyline(points: Array) -> "Outline":
-        """One stroke of straight lines."""
-        first, last = points[:-1], points[1:]
-        third = (last - first) / 3
-        curves = np.stack([first, first + third, last - third, last], axis=1)
+        """One stroke of straight lines through the (n, 2) `points`."""
+        curves = _straight(points[:-1], points[1:])
         return Outline(curves, np.arange(len(curves)) == 0)
 
     @staticmethod
+    def segments(pairs: Array) -> "Outline":
+        """Lines between (n, 2, 2) `pairs` of points. Those that follow on make one stroke."""
+        gaps = np.append(True, (pairs[1:, 0] != pairs[:-1, 1]).any(axis=1))
+        return Outline(_straight(pairs[:, 0], pairs[:, 1]), gaps[: len(pairs)])
+
+    @staticmethod
     def merge(parts: Sequence["Outline"]) -> "Outline":
+        """The strokes of all `parts`, in order."""
         if len(parts) == 1:
             return parts[0]
         check_points(sum(map(len, parts)))
@@ -48,18 +55,25 @@ class Outline:
         return len(self.curves)
 
     def transformed(self, linear: Array, shift: Array | float = 0.0) -> "Outline":
+        """After the 2×2 matrix `linear` and then `shift`."""
         return Outline(self.curves @ linear.T + shift, self.starts)
 
     def extent(self) -> Array:
         """The width and height, to about a per cent."""
+        return np.ptp(self.bounds(), axis=0)
+
+    def bounds(self) -> Array:
+        """The least and the greatest x and y, as two rows, to about a per cent of the size."""
         low, high = np.full(2, np.inf), np.full(2, -np.inf)
         for t in np.linspace(0.0, 1.0, 9):
             points = _evaluate(self.curves, np.array([t]))
             low, high = np.minimum(low, points.min(axis=0)), np.maximum(high, points.max(axis=0))
-        return high - low
+        return np.array([low, high])
 
     def flatten(self, tolerance: float) -> list[Array]:
         """Each stroke as (n, 2) points, whose lines stay within `tolerance` of the curves."""
+        if not len(self):
+            return []
         # A chord over a step h strays by at most h²/8 of the largest second derivative.
         bend = 6 * np.linalg.norm(np.diff(self.curves, 2, axis=1), axis=2).max(axis=1)
         needed = np.maximum(np.ceil(np.sqrt(bend / (8 * tolerance))), 1)
@@ -70,6 +84,11 @@ class Outline:
         curve = np.repeat(np.arange(len(self)), counts)
         t = 1 - (ends[curve] - 1 - np.arange(len(curve))) / steps[curve]
         return np.split(_evaluate(self.curves[curve], t), (ends - counts)[self.starts][1:])
+
+
+def _straight(first: Array, last: Array) -> Array:
+    third = (last - first) / 3
+    return np.stack([first, first + third, last - third, last], axis=1)
 
 
 def _evaluate(curves: Array, t: Array) -> Array:

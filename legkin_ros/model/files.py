@@ -59,10 +59,13 @@ def read_xml(path: Path) -> etree._Element:
     return parse_xml(read_bytes(path, MAX_XML_BYTES), path)
 
 
-def parse_xml(source: bytes | str, where: Path | str) -> etree._Element:
+def parse_xml(
+    source: bytes | str, where: Path | str, *, long_values: bool = False
+) -> etree._Element:
     """The root element, without comments. A string's declared encoding no longer applies.
 
     Entities fetch nothing, and libxml2 caps both their growth and nesting (256 deep).
+    `long_values` allows an attribute or a text of over 10 MB, such as an embedded picture.
     """
     data = source.encode(errors="replace") if isinstance(source, str) else source
     if data.count(b"<") > MAX_XML_TAGS:
@@ -77,6 +80,8 @@ def parse_xml(source: bytes | str, where: Path | str) -> etree._Element:
         remove_comments=True,
         remove_pis=True,
         recover=True,
+        # Before 2.11 this would lift the cap on the growth of entities too.
+        huge_tree=long_values and len(data) > 9e6 and etree.LIBXML_VERSION >= (2, 11),
     )
     try:
         root = etree.fromstring(data, parser)

@@ -1,11 +1,12 @@
 import numpy as np
+import pytest
 
 from legkin_ros.drawing.arm import PenArm
-from legkin_ros.drawing.ink import Ink
+from legkin_ros.drawing.ink import InkRecorder
 from legkin_ros.drawing.plan import plan_strokes
 from legkin_ros.drawing.request import Request, plan_drawing
 from legkin_ros.drawing.sketch import MAX_SEGMENTS, InkSketch, plan_segments
-from support.drawing import bundled, distances
+from support.drawing import bundled, distances, length
 
 
 def test_a_dense_plan_is_coarsened_and_keeps_its_shape():
@@ -17,10 +18,12 @@ def test_a_dense_plan_is_coarsened_and_keeps_its_shape():
 
 
 def test_ink_leaves_out_travel_however_the_readings_are_split():
-    sketch = InkSketch(plan_drawing(bundled("plotter"), Request("square")))
-    x = np.arange(300) * 1e-4
-    pen, down = np.column_stack([x, 0 * x, 0 * x]), (x < 0.01) | ((x > 0.02) & (x < 0.025))
-    parts = (slice(first, first + 7) for first in range(0, 300, 7))
-    segments = np.concatenate([sketch.add(Ink(x[p], pen[p], pen[p], down[p])) for p in parts])
-    lengths = np.diff(segments[:, :, 0])
-    assert lengths.max() < 7e-4 and 0.0145 < lengths.sum() < 0.015 and len(segments) < 35
+    plan = plan_drawing(bundled("plotter"), Request(text="HI", true_size=True))
+    recorder, sketch, segments = InkRecorder(plan), InkSketch(plan), []
+    times = np.arange(0, plan.total_time, 0.004)
+    for part in np.array_split(times, 37):
+        for time, q in zip(part, plan.joints(part), strict=True):
+            recorder.add(time, q)
+        segments += list(sketch.add(recorder.take()))
+    assert length(segments) == pytest.approx(plan.length, rel=1e-3)
+    assert distances(np.mean(segments, axis=1), plan.strokes).max() < 1e-5

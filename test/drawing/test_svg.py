@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from legkin_ros import LegkinError
-from legkin_ros.drawing.svg import svg_outline
+from legkin_ros.drawing.sources.svg import svg_artwork
 from legkin_ros.model.files import parse_xml
 
 MILLIMETRES = 'width="100mm" height="100mm" viewBox="0 0 100 100"'
@@ -16,7 +16,7 @@ LINE = '<path d="M0 0L10 0"/>'
 def strokes(body, size=MILLIMETRES):
     """In millimetres, with y down again, as the document has it."""
     spaces = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
-    outline = svg_outline(parse_xml(f"<svg {spaces} {size}>{body}</svg>", "a.svg"), "a.svg")
+    outline = svg_artwork(parse_xml(f"<svg {spaces} {size}>{body}</svg>", "a.svg"), "a.svg").outline
     return [stroke * (1e3, -1e3) for stroke in outline.flatten(1e-5)]
 
 
@@ -155,6 +155,11 @@ def test_units(size, millimetres):
         '<g style="fill:#fff;fill-opacity:0;stroke:#000;stroke-opacity:.0">{}</g>',
         '<g fill="rgba(9, 9, 9, 0)" stroke="#12345600">{}</g>',
         '<g transform="scale(0)">{}</g>',
+        '<g fill="none" stroke="red" stroke-width="0px">{}</g>',
+        '<g fill="white">{}</g>',
+        '<g style="color: #FFF; fill: currentColor; stroke: rgb(255, 255, 255)">{}</g>',
+        '<clipPath id="c"/><g clip-path="url(#c)">{}</g>',
+        '<rect width="9" height="0"/>',
         '<style>g {{ display: none !important }}</style><g style="display: inline">{}</g>',
     ],
 )
@@ -194,13 +199,13 @@ def test_what_cannot_be_drawn_is_named(caplog):
     assert "unseen" not in caplog.text
 
 
-def test_what_lies_off_the_page_is_drawn_with_a_warning(caplog):
+def test_what_lies_off_the_page_is_drawn_with_a_warning_but_an_inner_page_clips(caplog):
     strokes('<path d="M0 0H100V100"/>')
     assert not caplog.text
     assert len(strokes(LINE + '<circle cx="900" r="3"/>')) == 2
     assert "outside its page" in caplog.text
-    strokes(f'<svg id="inner" width="5" height="5">{LINE}</svg>')
-    assert "drawing all of <svg id='inner'>" in caplog.text
+    (stroke,) = strokes(f'<svg width="5" height="5">{LINE}</svg>')
+    np.testing.assert_allclose(stroke, [(0, 0), (5, 0)], atol=1e-4)
 
 
 @pytest.mark.parametrize("data", ["M1,2 3-4L.5.6e1 7. +8Z\nM9 9M2 2z M 0 0 L 1 1 ", "M1 1M2 2L3 3"])

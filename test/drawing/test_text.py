@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from legkin_ros import LegkinError
-from legkin_ros.drawing.text import FONTS, text_outline
+from legkin_ros.drawing.sources.text import FONTS, text_outline
 
 
 def strokes(text, *font):
@@ -29,10 +29,31 @@ def test_every_font_has_all_of_ascii(font, caplog):
     assert not caplog.text
 
 
+@pytest.mark.parametrize("font", FONTS)
+def test_accented_letters_are_built_in_every_font(font, caplog):
+    strokes("ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝßàáâãäåæçèéêëìíîïñòóôõöøùúûüýÿČďĚłŁőŒŕŞșťůűźżığệơ¿", font)
+    assert not caplog.text
+    *letter, accent = strokes("é", font)
+    np.testing.assert_array_equal(np.concatenate(letter), np.concatenate(strokes("e", font)))
+    assert accent[:, 1].min() > np.concatenate(letter)[:, 1].max()
+
+
+def test_an_accent_takes_the_place_of_the_dot_on_an_i():
+    assert len(strokes("i")) == len(strokes("í")) == 2
+
+
+def test_a_large_o_has_no_facets_and_a_z_keeps_its_corners():
+    (ring,) = strokes("O", "futural", 0.2)
+    ways = np.diff(ring @ (1, 1j))
+    assert np.degrees(np.abs(np.angle(ways / np.roll(ways, 1)))).max() < 4
+    assert np.ptp(ring[:, 1]) == pytest.approx(0.2, rel=0.03)
+    assert sum(map(len, strokes("Z", "futural", 0.2))) == 6
+
+
 def test_other_characters_are_replaced_aloud(caplog):
-    drawn, expected = strokes("\ufeffé’\u00a0猫ß¨"), strokes("e' ?ss?")
+    drawn, expected = strokes("\ufeffe\u0301’\u00a0猫ﬁ¨"), strokes("é' ?fi?")
     np.testing.assert_array_equal(np.concatenate(drawn), np.concatenate(expected))
-    assert "'é' as 'e'" in caplog.text and "'猫' as '?'" in caplog.text
+    assert "'ﬁ' as 'fi'" in caplog.text and "'猫' as '?'" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -48,3 +48,16 @@ def simulate(robot, engine="mujoco", *, built=None, **request):
         controller = Controller(robot, simulator, simulator.dynamics, feed_forward=not plan.plain)
         controller.enable()
         return plan, run_drawing(controller, plan)
+
+
+def length(strokes):
+    return sum(np.linalg.norm(np.diff(stroke, axis=0), axis=1).sum() for stroke in strokes)
+
+
+def svg(body):
+    """A page of 100 mm, in millimetres."""
+    return (
+        '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
+        'xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape" '
+        f'width="100mm" height="100mm" viewBox="0 0 100 100">{body}</svg>'
+    )

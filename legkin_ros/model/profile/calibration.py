@@ -15,6 +15,7 @@ from legkin_ros.errors import LegkinError, UnknownNameError
 from legkin_ros.model.files import MAX_YAML_BYTES, read_bytes, read_yaml, write_atomically
 from legkin_ros.model.parts import Joint
 from legkin_ros.model.profile.calibration_file import Calibration, JointCalibration
+from legkin_ros.model.profile.paper import PaperCalibration
 from legkin_ros.model.resources import bundled_robots, is_profile, local_path
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import frozen
@@ -75,12 +76,15 @@ def calibration_path(robot: Robot) -> Path:
     return path
 
 
-def update_calibration(robot: Robot, changes: Mapping[str, Mapping[str, Any]]) -> Path:
+def update_calibration(
+    robot: Robot, changes: Mapping[str, Mapping[str, Any]], paper: PaperCalibration | None = None
+) -> Path:
     """Merge measurements into the robot's file, keep the old one as NAME.bak, and return its path.
 
     Args:
         robot: loaded from a profile of the user's own.
         changes: {joint: {key: value}}, with the keys and units of `JointCalibration`.
+        paper: where the paper was found, if that was measured.
 
     Raises:
         LegkinError: if they cannot be saved. Its message then holds them, so they are not lost.
@@ -93,18 +97,20 @@ def update_calibration(robot: Robot, changes: Mapping[str, Mapping[str, Any]]) -
         if name not in robot.joints:
             raise UnknownNameError("joint", name, robot.name, robot.joints)
     try:
-        return _save(calibration_path(robot), measured)
+        return _save(calibration_path(robot), measured, paper)
     except LegkinError as error:
-        text = _as_yaml({"version": 1, "joints": measured}).rstrip()
+        found = {"paper": paper.model_dump(mode="json", exclude_none=True)} if paper else {}
+        text = _as_yaml({"version": 1, "joints": measured, **found}).rstrip()
         raise LegkinError(f"{error}\nThis was measured; copy it to keep it:\n{text}") from None
 
 
-def _save(path: Path, measured: dict[str, dict[str, Any]]) -> Path:
-    joints = read_calibration(path).model_dump()["joints"]
+def _save(path: Path, measured: dict[str, dict[str, Any]], paper: PaperCalibration | None) -> Path:
+    old = read_calibration(path)
+    joints = old.model_dump()["joints"]
     for name, fields in measured.items():
         joints[name] = _still_valid(name, joints.get(name, {}), fields) | fields
     try:
-        merged = Calibration(version=1, joints=joints)
+        merged = Calibration(version=1, joints=joints, paper=paper or old.paper)
     except ValidationError as error:
         raise LegkinError(f"{path}: not saved: {describe(error, Calibration)}") from None
     if path.exists():

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, field_validator
 
+from legkin_ros.model.profile.paper import PaperCalibration
 from legkin_ros.model.section import NonNegative, Positive, Section
 
 Curve = tuple[tuple[float, float], ...]
@@ -37,3 +38,4 @@ class JointCalibration(Section):
 class Calibration(Section):
     version: Literal[1]
     joints: dict[str, JointCalibration] = Field(default_factory=dict)
+    paper: PaperCalibration | None = None

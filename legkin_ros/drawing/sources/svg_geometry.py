@@ -7,12 +7,14 @@ checked first, and every function raises ValueError with the cause.
 import math
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 
 import numpy as np
 import svgelements as se
 
-from legkin_ros.drawing.outline import MAX_POINTS, Outline, check_points
+from legkin_ros.drawing.outline import ARC_STEP, MAX_POINTS, Outline, check_points
 
 PIXELS_PER_INCH = 96
 SHAPE_TAGS = frozenset({"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"})
@@ -20,7 +22,7 @@ SHAPE_TAGS = frozenset({"path", "rect", "circle", "ellipse", "line", "polyline",
 Size = tuple[float, float]
 
 _NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
-_LENGTH = re.compile(rf"\s*({_NUMBER})\s*(px|pt|pc|mm|cm|in|em|ex|%|)\s*", re.IGNORECASE)
+_LENGTH = re.compile(rf"\s*({_NUMBER})\s*([a-z]*+|%)\s*", re.IGNORECASE)
 _FUNCTION = re.compile(r"([a-z]++)\s*+\(([^()]*+)\)[\s,]*+")
 _ARGUMENT = re.compile(rf"({_NUMBER})(px|deg|grad|rad|turn|)[\s,]*+")
 _ARGUMENT_COUNTS = {
@@ -33,17 +35,50 @@ _PAIR = rf"(?>{_NUMBER}[\s,]*+){{2}}"
 _POLYLINES = re.compile(rf"\s*+(?:M\s*+{_PAIR}(?:L?\s*+{_PAIR})*+[Zz]?\s*+)++")
 _BARE_CLOSE = re.compile(r"z[z\s,]*+(?=([lhvcsqta])?)", re.IGNORECASE)
 _NUMBERS_TAKEN = {"m": 2, "l": 2, "h": 1, "v": 1, "c": 6, "s": 4, "q": 4, "t": 2, "a": 7, "z": 1}
-_ARC_STEP = math.radians(15)  # a cubic follows this much of a circle to 2e-7 of the radius
+_INCHES = {"in": 1, "cm": 1 / 2.54, "mm": 1 / 25.4, "q": 1 / 101.6, "pt": 1 / 72, "pc": 1 / 6}
 
 
-def length(values: Mapping[str, str], name: str, whole: float, default: str = "0") -> float:
-    """An attribute in user units; a percentage is of `whole`."""
+@dataclass(frozen=True)
+class Units:
+    """What relative lengths refer to, in user units."""
+
+    viewport: Size = (1000.0, 1000.0)
+    em: float = 16.0  # the font size
+    rem: float = 16.0  # that of the outermost element
+    window: Size = (1000.0, 1000.0)  # the size of the whole page
+
+    def size_of(self, unit: str) -> float | None:
+        """One `unit`, such as "mm", in user units; None if there is no such unit."""
+        if unit in ("", "px"):
+            return 1.0
+        if unit in _INCHES:
+            return _INCHES[unit] * PIXELS_PER_INCH
+        width, height = self.window[0] / 100, self.window[1] / 100
+        # With no font at hand, CSS takes an x and a 0 as half of its size.
+        return {
+            "em": self.em, "ex": self.em / 2, "ch": self.em / 2, "rem": self.rem,
+            "vw": width, "vh": height, "vmin": min(width, height), "vmax": max(width, height),
+        }.get(unit)  # fmt: skip
+
+
+class BrokenPathError(ValueError):
+    """Path data with a fault. A viewer shows what comes `before` it."""
+
+    def __init__(self, near: str, before: Outline) -> None:
+        super().__init__(f"the coordinates are broken or cut short near {near!r}")
+        self.before = before
+
+
+def length(
+    values: Mapping[str, str], name: str, whole: float, units: Units, default: str = "0"
+) -> float:
+    """`values[name]`, or else `default`, in user units. A percentage is of `whole`."""
     text = values.get(name, "auto")
     match = _LENGTH.fullmatch(default if text.strip() in ("", "auto") else text)
-    if not match or not math.isfinite(float(match[1])):
+    unit = match and (whole / 100 if match[2] == "%" else units.size_of(match[2].lower()))
+    if not match or unit is None or not math.isfinite(float(match[1])):
         raise ValueError(f"{name}={text[:40]!r} is not a length such as 12.5, 40mm or 50%")
-    value = se.Length(float(match[1]), match[2].lower())
-    return value.value(PIXELS_PER_INCH, relative_length=whole, font_size=16, font_height=8)
+    return float(match[1]) * unit
 
 
 def _consume(pattern: re.Pattern[str], text: str) -> list[tuple[str, ...]] | None:
@@ -71,19 +106,20 @@ def _transform(text: str) -> se.Matrix:
     return se.Matrix(" ".join(clean))
 
 
-def placement(values: Mapping[str, str], viewport: Size) -> se.Matrix:
-    """An element's `transform`, about its `transform-origin`."""
+def placement(values: Mapping[str, str], units: Units) -> se.Matrix:
+    """The `transform` in an element's `values`, about its `transform-origin`."""
     words = [*values.get("transform-origin", "0 0").lower().split(), "center", "center"][:2]
     if words[0] in ("top", "bottom") or words[1] in ("left", "right"):
         words.reverse()
     x, y = (
-        length({"transform-origin": _SIDES.get(word, word)}, "transform-origin", whole)
-        for word, whole in zip(words, viewport, strict=True)
+        length({"transform-origin": _SIDES.get(word, word)}, "transform-origin", whole, units)
+        for word, whole in zip(words, units.viewport, strict=True)
     )
     return se.Matrix.translate(-x, -y) * _transform(values["transform"]) * se.Matrix.translate(x, y)
 
 
 def view_box(values: Mapping[str, str]) -> tuple[float, ...] | None:
+    """The x, y, width and height of the `viewBox` in `values`, if there is one."""
     text = values.get("viewBox", "").strip()
     if not text:
         return None
@@ -93,17 +129,8 @@ def view_box(values: Mapping[str, str]) -> tuple[float, ...] | None:
     return box
 
 
-def apply(matrix: se.Matrix, outline: Outline) -> Outline:
-    if matrix.is_identity():
-        return outline
-    if matrix.determinant == 0:  # a way of hiding it
-        return Outline.merge([])
-    linear = np.array([[matrix.a, matrix.c], [matrix.b, matrix.d]], dtype=float)
-    return outline.transformed(linear, np.array([matrix.e, matrix.f], dtype=float))
-
-
 def check_size(paths: Sequence[str]) -> None:
-    """Refuse too much path data by counting it, which is far quicker than parsing it."""
+    """Refuse too much data in `paths` by counting it, which is far quicker than parsing it."""
     if sum(map(len, paths)) < MAX_POINTS:
         return
     data, count = "".join(paths).lower(), 0.0
@@ -128,6 +155,10 @@ class _Path(se.Path):
         return super().smooth_quad(*points, **options)
 
 
+def _is_whole(segment: se.PathSegment) -> bool:
+    return segment.end is not None and None not in (segment.end.x, segment.end.y)
+
+
 def _path(data: str) -> se.Path:
     data = _BARE_POINT.sub("", data).strip()
     # Each close makes the library search back for a move, so give every subpath one.
@@ -138,43 +169,46 @@ def _path(data: str) -> se.Path:
         complete = parser.pos == len(data) and data[:1] in "Mm"
     except (ValueError, TypeError, AttributeError, IndexError):  # all mean missing numbers
         complete = False
-    if not complete or any(s.end is None or None in (s.end.x, s.end.y) for s in path):
+    sound = list(takewhile(_is_whole, path)) if data[:1] in "Mm" else []
+    if not complete or len(sound) < len(path):
         near = data[max(parser.pos - 15, 0) : parser.pos + 15]
-        raise ValueError(f"the coordinates are broken or cut short near {near!r}")
+        raise BrokenPathError(near, _outline(sound))
     return path
 
 
-def _shape(tag: str, values: Mapping[str, str], viewport: Size) -> Outline:
-    width, height = viewport
+def _shape(tag: str, values: Mapping[str, str], units: Units) -> Outline:
+    width, height = units.viewport
 
     def x(name: str, default: str = "0") -> float:
-        return length(values, name, width, default)
+        return length(values, name, width, units, default)
 
     def y(name: str, default: str = "0") -> float:
-        return length(values, name, height, default)
+        return length(values, name, height, units, default)
 
     if tag == "line":
         return Outline.polyline(np.array([(x("x1"), y("y1")), (x("x2"), y("y2"))]))
     if tag == "circle":
-        rx = ry = length(values, "r", math.hypot(width, height) / math.sqrt(2))
+        rx = ry = length(values, "r", math.hypot(width, height) / math.sqrt(2), units)
     else:  # each radius stands in for the other
         rx, ry = x("rx", str(y("ry"))), y("ry", str(x("rx")))
     size = (x("width"), y("height")) if tag == "rect" else (rx, ry)
     if min(*size, rx, ry) < 0:
         raise ValueError("a width, height or radius is negative")
+    if min(size) == 0:
+        return Outline.merge([])
     if tag == "rect":
-        return _outline(se.Rect(x("x"), y("y"), *size, rx, ry))
-    return apply(se.Matrix(rx, 0, 0, ry, x("cx"), y("cy")), _unit_circle())
+        return _outline(se.Rect(x("x"), y("y"), *size, rx, ry).segments(transformed=False))
+    return _unit_circle().transformed(np.diag([rx, ry]), np.array([x("cx"), y("cy")]))
 
 
 @cache
 def _unit_circle() -> Outline:
     """Made once, since a stippled picture has tens of thousands of circles."""
-    return _outline(se.Ellipse(0, 0, 1, 1))
+    return _outline(se.Ellipse(0, 0, 1, 1).segments(transformed=False))
 
 
-def shape_outline(tag: str, values: Mapping[str, str], viewport: Size) -> Outline:
-    """The outline of one of SHAPE_TAGS, in its own user units."""
+def shape_outline(tag: str, values: Mapping[str, str], units: Units) -> Outline:
+    """The outline of a `tag` of SHAPE_TAGS that has these `values`, in its own user units."""
     if tag == "path":
         data = values.get("d", "").removeprefix("none")
         if data.startswith("path("):  # as CSS has it
@@ -183,8 +217,8 @@ def shape_outline(tag: str, values: Mapping[str, str], viewport: Size) -> Outlin
         points = values.get("points", "").strip()
         data = f"M{points}{'z' if tag == 'polygon' else ''}" if points else ""
     else:
-        return _shape(tag, values, viewport)
-    return _polylines(data) if _POLYLINES.fullmatch(data) else _outline(_path(data))
+        return _shape(tag, values, units)
+    return _polylines(data) if _POLYLINES.fullmatch(data) else _outline(list(_path(data)))
 
 
 def _polylines(data: str) -> Outline:
@@ -197,19 +231,18 @@ def _polylines(data: str) -> Outline:
     return Outline.merge(parts)
 
 
-def _outline(shape: se.Shape) -> Outline:
+def _outline(segments: Sequence[se.PathSegment]) -> Outline:
     curves: list[tuple[complex, ...]] = []
     starts: list[bool] = []
     lifted = True
-    segments = shape.segments(transformed=False)
-    check_points(sum(abs(s.sweep) / _ARC_STEP if isinstance(s, se.Arc) else 1 for s in segments))
+    check_points(sum(abs(s.sweep) / ARC_STEP if isinstance(s, se.Arc) else 1 for s in segments))
     for segment in segments:
         if isinstance(segment, se.Move):
             lifted = True
             continue
         pieces = [segment]
         if isinstance(segment, se.Arc) and segment.sweep:
-            pieces = segment.as_cubic_curves(math.ceil(abs(segment.sweep) / _ARC_STEP))
+            pieces = segment.as_cubic_curves(math.ceil(abs(segment.sweep) / ARC_STEP))
         for piece in pieces:
             curves.append(_control_points(piece))
             starts.append(lifted)

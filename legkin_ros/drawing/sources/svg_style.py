@@ -11,8 +11,12 @@ _PROPERTIES = frozenset({
     "transform", "transform-origin", "transform-box", "translate", "rotate", "scale",
     "clip-path", "mask", "marker", "marker-start", "marker-mid", "marker-end",
     "overflow", "d", "x", "y", "width", "height", "cx", "cy", "r", "rx", "ry",
+    "color", "stroke-width", "fill-rule", "clip-rule", "font", "font-size",
 })  # fmt: skip
-_PAINT = frozenset({"fill", "fill-opacity", "stroke", "stroke-opacity"})
+_PAINT = frozenset({
+    "fill", "fill-opacity", "stroke", "stroke-opacity", "color", "stroke-width", "fill-rule",
+    "clip-rule", "font", "font-size",
+})  # fmt: skip
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _SELECTOR = re.compile(r"(?:\*|[\w-]*+)(?:[.#][\w-]++)*+")
 _PART = re.compile(r"[.#]?[\w-]+")
@@ -47,7 +51,7 @@ def _blocks(sheet: str) -> list[tuple[str, str]]:
 
 
 class StyleSheet:
-    """The rules that select by tag, class and id."""
+    """The rules in `text` that select by tag, class and id. `where` names it in messages."""
 
     def __init__(self, text: str, where: str) -> None:
         self._rules: dict[str, dict[frozenset[str], _Rule]] = defaultdict(dict)
@@ -73,7 +77,7 @@ class StyleSheet:
         rules[needs] = (rank, needs, earlier | values)
 
     def values(self, tag: str, element: Element) -> dict[str, str]:
-        """The element's attributes, overridden by the rules and then by its own style."""
+        """The attributes of `element`, a `tag`, overridden by the rules and then by its style."""
         values = dict(element.attrib)
         if self._rules:
             classes = (f".{name}" for name in element.get("class", "").split())

@@ -16,6 +16,7 @@ SHAPES = {
 
 
 def shape_outline(name: str) -> Outline:
+    """The figure of that `name`, in metres about its middle."""
     if name not in SHAPES:
         raise UnknownNameError("shape", name, "the built-in shapes", SHAPES)
     return Outline.polyline(SHAPES[name])
