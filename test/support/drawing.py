@@ -61,3 +61,43 @@ def svg(body):
         'xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape" '
         f'width="100mm" height="100mm" viewBox="0 0 100 100">{body}</svg>'
     )
+
+
+# Each joint's place on the link before it, and its axis. The pen is 80 mm further along the last.
+ARMS = {
+    "five": [((0, 0, 0.06), "z"), ((0, 0, 0.06), "y"), ((0, 0, 0.2), "y"), ((0.2, 0, 0), "y"),
+             ((0.04, 0, 0), "x")],
+    "six": [((0, 0, 0.06), "z"), ((0, 0, 0.06), "y"), ((0, 0, 0.22), "y"), ((0.1, 0, 0.02), "x"),
+            ((0.12, 0, 0), "y"), ((0.04, 0, 0), "x")],
+}  # fmt: skip
+PAPERS = {
+    "table": {"center": [0.25, 0.0], "height": 0.0},
+    "easel": {"center": [0.29, 0.0], "height": 0.06, "rpy": [0, -np.pi / 6, 0]},
+    "wall": {"center": [0.40, 0.0], "height": 0.16, "rpy": [np.pi / 2, 0, -np.pi / 2]},
+}
+
+
+def own_arm(folder, arm="five", paper="table", **changes):
+    """The profile of one of ARMS, on ideal servos, with one of PAPERS and these keys changed."""
+    axes, parts = {"x": "1 0 0", "y": "0 1 0", "z": "0 0 1"}, ['<link name="link0"/>']
+    places = [place for place, _ in ARMS[arm]] + [(0.08, 0, 0)]
+    for i, (place, axis) in enumerate(ARMS[arm], 1):
+        middle = " ".join(str(value / 2) for value in places[i])
+        parts.append(
+            f'<joint name="j{i}" type="revolute"><parent link="link{i - 1}"/>'
+            f'<child link="link{i}"/><origin xyz="{" ".join(map(str, place))}"/>'
+            f'<axis xyz="{axes[axis]}"/><limit lower="-2.8" upper="2.8" effort="20" velocity="5"/>'
+            f'</joint><link name="link{i}"><inertial><origin xyz="{middle}"/><mass value="0.2"/>'
+            '<inertia ixx="5e-4" iyy="5e-4" izz="5e-4" ixy="0" ixz="0" iyz="0"/></inertial>'
+            f'<collision><origin xyz="{middle}"/><geometry><sphere radius="0.015"/></geometry>'
+            "</collision></link>"
+        )
+    parts.append(
+        f'<link name="pen"/><joint name="holder" type="fixed"><parent link="link{i}"/>'
+        '<child link="pen"/><origin xyz="0.08 0 0"/></joint>'
+    )
+    (folder / f"{arm}.urdf").write_text(f'<robot name="{arm}">{"".join(parts)}</robot>')
+    profile = {"version": 1, "urdf": f"{arm}.urdf", "tips": ["pen"], "home": {f"j{i - 1}": 1.2}}
+    profile["paper"] = PAPERS[paper] | {"size": [0.17, 0.17]} | changes
+    (folder / f"{arm}.yaml").write_text(yaml.safe_dump(profile))
+    return folder / f"{arm}.yaml"
