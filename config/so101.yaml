@@ -17,6 +17,14 @@ servos:
 paper:  # in the base frame
   center: [0.22, 0.0]
   size: [0.10, 0.14]
+  height: 0.0  # on the table; `legkin calibrate paper` finds where it really is
+  pen: pen  # 30 mm out of the jaws; `xacro_args: {pen_length: 0.04}` changes that
+  lift: {height: 0.008}
+  speed: 0.03
+  # The gears' play moves the pen up and down by millimetres, so it has to be sprung or to slide.
+  press: 0.002
+  give: 0.006
+  tolerance: 0.002
 
 hardware:
   buses:

@@ -3,6 +3,8 @@
      TheRobotStudio publishes in SO-ARM100 (so101_new_calib.urdf): zero is the middle of each joint's
      range, with the upper arm upright and the forearm level. Lengths here are in millimetres. -->
 <robot name="so101" xmlns:xacro="http://www.ros.org/wiki/xacro">
+  <xacro:arg name="pen_length" default="0.03"/>  <!-- metres that a pen sticks out of the jaws -->
+
   <material name="print"><color rgba="0.95 0.76 0.18 1"/></material>
   <material name="servo"><color rgba="0.18 0.19 0.22 1"/></material>
 
@@ -105,6 +107,14 @@
     <origin xyz="-0.0079 -0.000218121 -0.0981274" rpy="0 ${pi} 0"/>
   </joint>
   <link name="gripper_frame_link"/>  <!-- on the fixed jaw's face, with z along the fingers -->
+
+  <!-- The point of a pen 10 mm thick that lies along the fixed jaw. It is only a frame. -->
+  <joint name="pen_joint" type="fixed">
+    <parent link="gripper_frame_link"/>
+    <child link="pen"/>
+    <origin xyz="-0.005 0 ${0.0063 + $(arg pen_length)}"/>
+  </joint>
+  <link name="pen"/>
 
   <xacro:servo name="gripper" parent="gripper_link" child="moving_jaw_so101_v1_link"
                x="20.2" y="18.8" z="-23.4" rpy="${pi / 2} 0 0" lower="-0.174533" upper="1.74533"/>

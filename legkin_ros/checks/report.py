@@ -7,6 +7,7 @@ from typing import Any
 from legkin_ros.checks.finding import Finding, Trial
 from legkin_ros.checks.joints import JointRow, joint_table
 from legkin_ros.checks.lint import lint
+from legkin_ros.checks.paper import paper_reach
 from legkin_ros.checks.positions import against_cad, against_mujoco, read_cad
 from legkin_ros.checks.round_trips import round_trips
 from legkin_ros.checks.standing import balance, stand
@@ -96,6 +97,7 @@ def _tried(report: Report, robot: Robot, cad: Path | None) -> Report:
         findings.append(Finding("error", "mujoco", robot.name, str(error), "mend what it names"))
     positions = positions or Trial.skipped("positions", "MuJoCo refused")
     trials = [positions, round_trips(robot), standing, balance(robot)]
+    trials += [paper_reach(robot)] if robot.profile.paper else []
     findings += torque_findings(robot, loads)
     findings += [finding for trial in trials for finding in trial.findings]
     return replace(report, findings=findings, acceptance=trials, torques=loads, mujoco=summary)

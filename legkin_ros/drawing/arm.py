@@ -16,9 +16,11 @@ from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array, frozen, transform
 
 LEAST_LIFT = 5e-4  # m
+STEEP = np.radians(30)  # a tilt of the pen that is worth a warning
 
 _BENT = 0.1  # rad that an elbow keeps from straight where a wrist can make up for it
 _STARTS = 24  # postures from which a reference is looked for
+_GRID = 13  # points along each side of the paper, between which a joint must not flip
 _AS_UPRIGHT = np.radians(10)  # more tilt than the least, which is worth a posture nearer home
 
 
@@ -150,6 +152,8 @@ class PenArm:
             if elbow:
                 self.elbow = elbow.side(self._reference)
                 self._limits[:, elbow.index] = elbow.limits(self.elbow, _BENT)
+            grid = self.sheet.to_base(self.sheet.grid(_GRID)).reshape(_GRID, _GRID, 3)
+            self._upright.hold_if_it_flips(grid, self._reference, self._limits)
         elif elbow:
             self.elbow = side or elbow.side(self.home)
             lower, upper = elbow.limits(self.elbow)
@@ -220,6 +224,11 @@ class PenArm:
     def pen_poses(self, q: Array) -> Array:
         """The pen's 4×4 pose, lifted or not, for each row of `q` over `joint_names`."""
         return self._whole.fk(q[:, [self.joint_names.index(j) for j in self._whole.joint_names]])
+
+    def tilts(self, q: Array) -> Array:
+        """Radians between the pen and the paper's normal, for each row of `q` over the joints."""
+        along = -self.pen_poses(q)[:, :3, :3] @ self.axis @ self.sheet.normal
+        return np.arccos(np.clip(along, -1, 1))
 
     def pen_positions(self, q: Array) -> Array:
         """As `pen_poses`, but only where the pen is, in metres in the base frame."""

@@ -40,14 +40,15 @@ def surface(arm: PenArm, strokes: list[Array]) -> Array:
     return np.array([points.min(axis=0) - _BORDER, points.max(axis=0) + _BORDER])
 
 
-def _first_hit(arm: PenArm, start: Array, q: Array, collides: Collides | None) -> tuple[int, str]:
-    """The first of the rows `q`, over the arm's joints, that collides, and what does; or ""."""
+def colliding(
+    arm: PenArm, start: Array, q: Array, collides: Collides | None
+) -> Iterator[tuple[int, str]]:
+    """The index of each row of `q` that collides, and what does. See `check_route` for the rest."""
     pose = start.copy()
     for index, row in enumerate(q if collides else ()):
         pose[arm.indices] = row
         if collides and (pair := collides(pose)) and not _is_drawing(arm, row, pair):
-            return index, f"{pair[0]} would hit {pair[1]}"
-    return 0, ""
+            yield index, f"{pair[0]} would hit {pair[1]}"
 
 
 def _is_drawing(arm: PenArm, q: Array, pair: tuple[str, str]) -> bool:
@@ -74,8 +75,7 @@ def check_route(arm: PenArm, start: Array, q: Array, collides: Collides | None) 
     spots = arm.sheet.from_base(arm.pen_positions(q))
     cells = np.column_stack([q / _CHECK_STEP, spots / (0.002, 0.002, 0.001)]).round()
     rows = np.sort(np.unique(cells.astype(np.int32), axis=0, return_index=True)[1])
-    index, hit = _first_hit(arm, start, q[rows], collides)
-    if hit:
+    for index, hit in colliding(arm, start, q[rows], collides):
         x, y, _ = spots[rows[index]]
         raise JobError(f"at the point ({x:.4f}, {y:.4f}), {hit}; nothing was drawn")
 
@@ -166,4 +166,4 @@ def _blocked(arm: PenArm, start: Array, q: Array, collides: Collides | None) -> 
             return "the pen would touch the paper"
     if arm.lift:
         q = np.column_stack([q, np.full(len(q), arm.lift.up)])
-    return _first_hit(arm, start, q, collides)[1]
+    return next(colliding(arm, start, q, collides), (0, ""))[1]

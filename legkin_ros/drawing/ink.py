@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import chain
 
@@ -54,6 +54,19 @@ class Ink:
     @property
     def max_error(self) -> float | None:
         return float(self.errors.max()) if len(self.errors) else None
+
+
+@dataclass(frozen=True, eq=False)
+class InkFigures:
+    """How good the ink is, in metres and radians."""
+
+    rms_error: float  # from where the pen should have been at that instant, while it drew
+    max_error: float
+    max_depth: float  # below the paper's surface
+    max_tilt: float  # from the paper's normal
+    stray_length: float  # of ink that is further from the drawing than the paper's tolerance
+    missing_length: float  # of line that has no ink within that
+    missing: Array = field(repr=False)  # (n, 2) points along that line, in paper coordinates
 
 
 class _Coverage:
@@ -129,8 +142,11 @@ class InkRecorder:
 
     def _ink(self, rows: Array) -> Ink:
         plan, arm, times = self._plan, self._plan.arm, rows[:, 0]
-        poses, kinds = arm.pen_poses(rows[:, 1:]), plan.kinds(times)
-        pen = poses[:, :3, 3]
+        pen, tilts, kinds = (
+            arm.pen_positions(rows[:, 1:]),
+            arm.tilts(rows[:, 1:]),
+            plan.kinds(times),
+        )
         spots = arm.sheet.from_base(pen)
         low, high = self._surface
         touching = (spots[:, 2] <= TOUCH) & ((low <= spots[:, :2]) & (spots[:, :2] <= high)).all(1)
@@ -145,7 +161,6 @@ class InkRecorder:
         self._time = float(times.max(initial=self._time))
 
         kept, down = (plan.begin <= times) & (times <= plan.end), kinds == Step.INK
-        tilts = np.arccos(np.clip(-poses[:, :3, :3] @ arm.axis @ arm.sheet.normal, -1, 1))
         columns = times - plan.begin, pen, plan.goals(times), down, spots[:, 2], tilts
         times, pen, goals, down_kept, heights, tilts_kept = (column[kept] for column in columns)
         ink = Ink(times, pen, goals, down_kept, heights, tilts_kept, marks, stray)
@@ -176,14 +191,20 @@ class InkRecorder:
         stroke = place.stroke - skipped.stroke
         return self._coverage.due(stroke, place.along - skipped.along * (stroke == 0))
 
-    @property
-    def missing(self) -> Array:
-        """Points of the drawing so far that have no ink near them, in paper coordinates."""
-        return self._coverage.points[self._due() & ~self._coverage.inked]
-
-    @property
-    def missing_length(self) -> float:
-        return float(self._coverage.weights[self._due() & ~self._coverage.inked].sum())
+    def figures(self) -> InkFigures | None:
+        """Of all that has been taken; None if the pen was not yet meant to draw in any of it."""
+        if not self.count:
+            return None
+        missing = self._due() & ~self._coverage.inked
+        return InkFigures(
+            self.rms_error,
+            self.max_error,
+            self.max_depth,
+            self.max_tilt,
+            self.stray_length,
+            float(self._coverage.weights[missing].sum()),
+            self._coverage.points[missing],
+        )
 
     def harm(self) -> str:
         """Why the drawing must stop now, or ""."""
@@ -208,9 +229,10 @@ class InkRecorder:
                 f"the pen was off the paper for {self._skipped / self.count:.0%} of the time that "
                 "it should have drawn; see `legkin calibrate paper`, and paper.press"
             )
-        if self.count and self.missing_length > _MOST_MISSING * self._coverage.weights.sum():
+        figures = self.figures()
+        if figures and figures.missing_length > _MOST_MISSING * self._coverage.weights.sum():
             return (
-                f"{self.missing_length * 1e3:.0f} mm of the line has no ink within "
+                f"{figures.missing_length * 1e3:.0f} mm of the line has no ink within "
                 f"{self._paper.tolerance * 1e3:g} mm, which is paper.tolerance"
             )
         return ""

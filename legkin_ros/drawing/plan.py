@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from legkin_ros.drawing.arm import PenArm
+from legkin_ros.drawing.arm import STEEP, PenArm
 from legkin_ros.drawing.artwork import Layer
 from legkin_ros.drawing.bookmark import BEGINNING, Place, remaining
 from legkin_ros.drawing.outline import Outline
@@ -80,6 +80,12 @@ class Plan:
     def length(self) -> float:
         """Of all the ink."""
         return float(self.route.lengths[self.route.inked & (self.route.seconds == 0)].sum())
+
+    @cached_property
+    def max_tilt(self) -> float:
+        """The largest angle between the pen and the paper's normal while it draws, in radians."""
+        q = self.route.q[1:][self.route.inked]
+        return float(self.arm.tilts(q[:: len(q) // 50_000 + 1]).max())
 
     def _along(self, values: Array, times: Array) -> Array:
         step, fraction = self.timing.locate(times)
@@ -235,4 +241,7 @@ def plan_strokes(
             arm.robot.name,
             len(left),
         )
-    return Plan(arm, left, route, timing, plain, layers, strokes, skip)
+    plan = Plan(arm, left, route, timing, plain, layers, strokes, skip)
+    if plan.max_tilt > STEEP:
+        _log.warning("the pen will lean by up to %.0f°", math.degrees(plan.max_tilt))
+    return plan

@@ -15,6 +15,7 @@ REACHED = 1e-6  # m
 # Weights of squared errors, beside 1 for the tilt in radians. Lengths are in chain sizes.
 _POSITION, _POSTURE, _AT_LIMIT = 1e7, 1e-4, 1e10
 _LARGEST_STEP = 0.3  # rad
+_FLIP = 0.8  # rad from one point of a fine grid to the next
 _SETTLED = 1e-8  # rad
 _ITERATIONS = 80
 _BATCH = 10_000  # points, which bounds the memory
@@ -54,6 +55,23 @@ class UprightPosture:
                 if not len(rows := rows[np.abs(step).max(axis=1) > _SETTLED]):
                     break
         return q
+
+    def hold_if_it_flips(self, grid: Array, reference: Array, limits: Array) -> None:
+        """Give up some tilt to hold a joint that would have to flip somewhere on the paper.
+
+        A wrist's first roll does, where the pen comes into line with the forearm. `grid` has
+        (n, n, 3) targets across the paper, and the rest is as for `solve`.
+        """
+        targets = grid.reshape(-1, 3)
+        q = self.solve(targets, reference, limits)
+        missed = np.linalg.norm(self._chain.fk(q)[:, :3, 3] - targets, axis=1) > REACHED
+        q = np.where(missed[:, None], np.nan, q / self._units).reshape(*grid.shape[:2], -1)
+        jumps = np.nan_to_num(
+            [np.abs(np.diff(q, axis=axis)).reshape(-1, q.shape[2]) for axis in (0, 1)]
+        )
+        largest = jumps.max(axis=(0, 1))
+        if largest.max() > _FLIP:
+            self._weights[largest.argmax()] = 1.0
 
     def tilts(self, q: Array) -> Array:
         """The angle in radians between the pen and its aim, for each row of `q`."""
