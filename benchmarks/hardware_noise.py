@@ -1,4 +1,8 @@
-"""100,000 cycles on each binary protocol, with one bit flipped in 1 % of the frames each way."""
+"""100,000 cycles on each binary protocol, with 1 % of the frames each way damaged.
+
+Half of those have a bit flipped, and half a byte missing. Half of the time the joints stand at
+counts that hold a byte of the frames' header.
+"""
 
 import math
 import sys
@@ -7,6 +11,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,13 +23,25 @@ from legkin_ros.hardware.emulator.line import Noise
 from legkin_ros.hardware.emulator.lockstep import Lockstep
 from legkin_ros.hardware.layout import with_protocol
 from legkin_ros.hardware.plant import HardwarePlant
+from legkin_ros.hardware.servos.driver import Reading
 
 CYCLES = 100_000
-# Half a count at the joint, and a little: the lowest flipped bit would show.
-ROUNDING = {
-    "unitree_go": 0.51 * math.tau / 32768 / 6.33,
-    "dynamixel": 0.51 * math.tau / 4096,
-    "feetech": 0.51 * math.tau / 4096,
+NOISE = Noise(corrupt=0.005, drop=0.005)
+
+
+class Counts(NamedTuple):
+    step: float  # rad at the joint; a reading may be off by half of it
+    centre: int
+    header: int
+
+
+COUNTS = {
+    "unitree_go": Counts(math.tau / 32768 / 6.33, 0, 0xFD),
+    "dynamixel": Counts(math.tau / 4096, 2048, 0xFF),
+    "feetech": Counts(math.tau / 4096, 2048, 0xFF),
+    "dynamixel1": Counts(math.radians(300) / 1023, 512, 0xFF),
+    "feetech_scs": Counts(math.radians(300) / 1023, 512, 0xFF),
+    "hiwonder": Counts(math.radians(0.24), 500, 0x55),
 }
 
 
@@ -47,20 +64,30 @@ class Weightless(Emulator):
         self.steps += 1
 
 
-def soak(protocol: str, cycles: int) -> Tally:
+def _awkward(protocol: str, reading: Reading) -> float:
+    """The position below this one whose count has the first byte of a header as its low byte."""
+    step, centre, header = COUNTS[protocol]
+    count = centre + round(reading.channel.angle(reading.position) / step)
+    return reading.channel.position((count - (count - header) % 256 - centre) * step)
+
+
+def soak(protocol: str, cycles: int, noise: Noise = NOISE) -> Tally:
     robot = with_protocol(lk.load("pen_arm"), protocol)
-    tally, still, rounding = Tally(), np.zeros(2), ROUNDING[protocol]
+    tally, still, rounding = Tally(), np.zeros(2), 0.51 * COUNTS[protocol].step
     with ExitStack() as stack:
         link = Path(stack.enter_context(TemporaryDirectory()), "port")
-        emulator = stack.enter_context(Weightless(robot, [link], noise=Noise(corrupt=0.01)))
+        emulator = stack.enter_context(Weightless(robot, [link], noise=noise))
         clock = Lockstep(emulator)
         plant = stack.enter_context(HardwarePlant(robot, [str(link)], clock, wait=clock.wait))
         pairs = list(zip(plant.readings, emulator.shafts.values(), strict=True))
         sent = deque([plant.enable().position], maxlen=8)
+        awkward = np.array([_awkward(protocol, reading) for reading in plant.readings])
         while tally.cycles < cycles and plant.enabled:
             heard = [reading.heard for reading in plant.readings]
             plant.read()
-            sent.append(robot.home_q + 0.5 * np.sin(np.array([0.003, 0.004]) * tally.cycles))
+            swing = max(math.sin(0.01 * tally.cycles), 0.0)
+            wanted = awkward + swing * np.array([0.5, -0.4])
+            sent.append(sent[-1] + np.clip(wanted - sent[-1], -0.02, 0.02))
             plant.write(Command(sent[-1], still, still))
             plant.clock.sleep_until(plant.clock.now() + plant.period)
             emulator.lines[0].chain.tick(emulator.now())
@@ -78,7 +105,7 @@ def soak(protocol: str, cycles: int) -> Tally:
 
 def main() -> int:
     rows = []
-    for protocol in ROUNDING:
+    for protocol in COUNTS:
         tally = soak(protocol, CYCLES)
         rows += [
             Row(f"{protocol}: frames damaged", str(tally.damaged)),

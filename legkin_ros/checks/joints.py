@@ -54,6 +54,9 @@ def table_findings(robot: Robot) -> Iterator[Finding]:
         for where, problem in robot.profile.hardware.problems(robot.actuated):
             mend = "make the profile's hardware section and the URDF agree"
             yield Finding("error", "servo-table", where, problem, mend)
+        for where, doubt in robot.profile.hardware.seam_warnings(robot.actuated):
+            mend = "narrow its limits, or see that it lies within them before every start"
+            yield Finding("warning", "servo-seam", where, doubt, mend)
         yield from _odd_signs(robot)
 
 

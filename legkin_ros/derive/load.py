@@ -14,6 +14,7 @@ from legkin_ros.derive.grippers import with_grippers
 from legkin_ros.derive.limbs import with_tips
 from legkin_ros.derive.limits import with_limits
 from legkin_ros.derive.rest_pose import rest_pose
+from legkin_ros.derive.servo_range import within_servo_range
 from legkin_ros.derive.servos import with_servos
 from legkin_ros.derive.stance import with_stance
 from legkin_ros.errors import LegkinError, UnknownNameError
@@ -140,7 +141,9 @@ def _read(source: Path, profile: Profile, problems: list[Problem]) -> Robot | No
         if problems:  # it is there, but faulty
             return None
         raise FileError(source, Problem("profile", "urdf", "is missing", "give urdf or dh"))
-    elif path := find_file(profile.urdf, source.parent):
+    elif path := (
+        find_file(profile.urdf, source.parent) or find_file(profile.urdf, source.resolve().parent)
+    ):
         found: list[Problem] = []
         robot = read_urdf(path, profile.xacro_args, found)
         problems += [problem.within(path) for problem in found]
@@ -156,7 +159,7 @@ def _complete(robot: Robot, base: str | None, problems: list[Problem]) -> Robot:
     if anchored and base == "floating":
         robot = _set_free(robot, problems)
     robot = _calibrate(with_tips(with_limits(robot, problems), problems), problems)
-    robot = with_grippers(robot, problems)
+    robot = with_grippers(within_servo_range(robot, problems), problems)
     problems += _profile_problems(robot)
     floating = base == "floating" if base else robot.floating or (bool(robot.legs) and not anchored)
     robot = with_stance(replace(robot, floating=floating, home=rest_pose(robot)), problems)

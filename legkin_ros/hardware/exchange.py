@@ -23,6 +23,7 @@ class BusRequest(NamedTuple):
     ids: Sequence[int] = ()  # who should reply
     reply_size: int = 0  # bytes on the wire, for each
     params_size: int | None = None  # a reply with another amount of data answers something else
+    command: int = 0  # and so does one that names another command
 
 
 class Answer(NamedTuple):
@@ -35,8 +36,18 @@ class Answer(NamedTuple):
 Talk = Generator[BusRequest, Answer, None]
 
 
+def silent_talk() -> Talk:
+    """A talk that sends nothing."""
+    yield from ()
+
+
 class BusLink:
-    """One port, and the request that is under way on it."""
+    """One port, and the request that is under way on it. Times are in seconds.
+
+    Args:
+        decoder: for the replies; None if none ever come.
+        timeout: how long a reply may take, beyond its time on the wire.
+    """
 
     def __init__(self, port: Port, decoder: Decoder[Any] | None, timeout: float) -> None:
         self.port = port
@@ -67,7 +78,7 @@ class BusLink:
 
     def ask(self, request: BusRequest, now: float) -> bool:
         """Send a request. True if there is anything to wait for."""
-        port, (data, ids, reply_size, _) = self.port, request
+        port, (data, ids, reply_size, _, _) = self.port, request
         port.discard_input()  # whatever came late for an earlier request
         port.send(data)
         self._sent_by = max(self._sent_by, now) + port.wire_time(len(data))
@@ -95,17 +106,21 @@ class BusLink:
         return len(self._frames) == len(request.ids) and not self._echo_left
 
     def answer(self, now: float) -> Answer:
+        """End the request at the time `now`, with what has come."""
         garbled = False
         self._sent_by = now
         if self._decoder and len(self._frames) < len(self._request.ids):
             self._keep(self._decoder.finish())
             garbled = self._decoder.skipped > 0
+        if self._decoder and self._decoder.skipped and self._decoder.is_summed:
+            self._frames, garbled = {}, True  # the lost bytes may have ended up in any of them
         return Answer(self._frames, garbled, self._started, now - self._started)
 
     def _keep(self, frames: Iterable[Any]) -> None:
-        _, ids, _, size = self._request
+        _, ids, _, size, command = self._request
         for frame in frames:
-            if frame.id in ids and (size is None or len(frame.params) == size):
+            fits = size is None or (len(frame.params) == size and frame.command == command)
+            if fits and frame.id in ids:
                 self._frames[frame.id] = frame
 
 

@@ -1,5 +1,6 @@
 """The servo table worked out for use: which servo on which port drives each joint, and how."""
 
+import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,19 +9,15 @@ from legkin_ros.errors import LegkinError, UnknownNameError
 from legkin_ros.hardware.curve import MeasuredCurve, measured_curve
 from legkin_ros.model.parts import Joint, Servo
 from legkin_ros.model.profile.calibration import Calibration
-from legkin_ros.model.profile.hardware import (
-    FAMILIES,
-    BusSettings,
-    Family,
-    Hardware,
-    ProtocolName,
-    ServoEntry,
-)
+from legkin_ros.model.profile.families import FAMILIES, Family
+from legkin_ros.model.profile.hardware import BusSettings, Hardware, ProtocolName, ServoEntry
 from legkin_ros.model.robot import Robot
+
+log = logging.getLogger(__name__)
 
 # What `with_protocol` gives a joint: its servo's angle from the centre to either limit.
 _SLIDE_SWING = math.pi / 2
-_WIDEST_SWING = math.pi - 0.01
+_SPARE = 0.008  # rad at each end of its servo's range
 
 PATIENCE = {"reply_timeout": 1.0, "watchdog": 2.5}  # s
 
@@ -37,27 +34,36 @@ class Channel:
     unit: float  # of the joint's position, for each rad of a threshold: 1 unless it slides
     lower: float
     upper: float
-    max_speed: float
+    max_speed: float  # that the servo is told to keep to
     max_effort: float
     rest: float
     servo: Servo
     max_following_error: float
     max_jump: float
     max_temperature: float  # °C
+    stall_effort: float  # at the servo's full duty: its model's, or else the joint's limit
+    grips: bool  # it is a gripper's joint, for which pressing on something is the job
     curve: MeasuredCurve | None = None  # a hobby servo's, in place of `zero` and `ratio`
 
     def angle(self, position: float) -> float:
+        """The servo's angle, in rad, at the joint's `position`."""
         if self.curve:
             return self.curve.angle(position)
         return self.ratio * (position - self.zero)
 
     def position(self, angle: float) -> float:
+        """The joint's position at the servo's `angle`, in rad."""
         if self.curve:
             return self.curve.position(angle)
         return self.zero + angle / self.ratio
 
     def count_limits(self, scale: float, largest: int) -> tuple[int, int]:
-        """The lowest and highest count from the servo's zero that are within the joint's limits."""
+        """The lowest and highest count from the servo's zero that are within the joint's limits.
+
+        Args:
+            scale: counts in a rad.
+            largest: the most counts to either side.
+        """
         low, high = sorted(self.angle(limit) * scale for limit in (self.lower, self.upper))
         return math.ceil(max(low, -largest)), math.floor(min(high, largest))
 
@@ -83,12 +89,7 @@ def hardware_of(robot: Robot) -> Hardware:
             f"{robot.source or robot.name} has no `hardware:` section to say which servo drives "
             f"which joint; add one, or try it emulated with a protocol: {', '.join(FAMILIES)}"
         )
-    joints = dict(hardware.joints)
-    for name, found in robot.calibration.joints.items():
-        if name in joints:
-            measured = found.model_dump(include={"sign", "zero"}, exclude_none=True)
-            joints[name] = joints[name].model_copy(update=measured)
-    return hardware.model_copy(update={"joints": joints})
+    return hardware.calibrated(robot.calibration)
 
 
 def lay_out(robot: Robot, ports: Sequence[str] = ()) -> tuple[BusLayout, ...]:
@@ -138,13 +139,31 @@ def with_patience(robot: Robot) -> Robot:
 def with_protocol(robot: Robot, protocol: str | None) -> Robot:
     """The robot on servos of another kind: numbered from 1, each centred on its joint's range.
 
-    A joint that turns further than such a servo can is limited to one turn about home. With no
-    protocol, the robot is returned as it is.
+    A joint that turns further than such a servo can is limited to the servo's range about home.
+    With no `protocol`, or with the one that its own table has, the robot is returned as it is.
+
+    Raises:
+        LegkinError: if only some of its buses have that protocol.
     """
     if not protocol:
         return robot
     if protocol not in FAMILIES:
         raise UnknownNameError("protocol", protocol, "legkin_ros", FAMILIES)
+    present = robot.profile.hardware
+    own = {bus.protocol for bus in present.buses.values()} if present else set()
+    if own == {protocol}:
+        return robot
+    if protocol in own:
+        raise LegkinError(
+            f"{robot.source or robot.name} has {protocol} servos on only some of its buses, and "
+            "naming the protocol would drop their signs and zeros; leave it out"
+        )
+    measured = any(j.sign or j.zero is not None for j in robot.calibration.joints.values())
+    if present and (measured or any(entry.sign < 0 for entry in present.joints.values())):
+        log.warning(
+            "the IDs, signs and zeros of %s are for %s servos, and are not used with %s",
+            robot.name, " and ".join(sorted(own)), protocol,
+        )  # fmt: skip
     family = FAMILIES[protocol]
     each = min(family.most, family.ids[-1])
     buses, entries, joints = {}, {}, dict(robot.joints)
@@ -154,14 +173,13 @@ def with_protocol(robot: Robot, protocol: str | None) -> Robot:
         buses[bus] = BusSettings(protocol=protocol, port=f"/dev/ttyUSB{number}")
         home = float(robot.home_q[index])
         if joint.type != "prismatic" and math.isfinite(family.reach):
-            joint = joints[joint.name] = _within_a_turn(joint, home)
+            joint = joints[joint.name] = _within_reach(joint, home, family.reach - _SPARE)
         travel = joint.upper - joint.lower
         zero = joint.lower + travel / 2 if math.isfinite(travel) else home
         gear = None
         if joint.type == "prismatic":
             gear = family.gear * 2 * _SLIDE_SWING / (travel if 0 < travel < math.inf else 1.0)
         entries[joint.name] = ServoEntry(bus=bus, id=place + 1, zero=zero, gear=gear)
-    present = robot.profile.hardware
     stop = present.stop if present and present.stop in family.stops else None
     rest = dict(zip(robot.joint_names, robot.home_q.tolist(), strict=True))
     rest |= present.rest if present else {}
@@ -170,11 +188,11 @@ def with_protocol(robot: Robot, protocol: str | None) -> Robot:
     return with_hardware(robot, buses=buses, joints=entries, rest=rest, stop=stop, rate=None)
 
 
-def _within_a_turn(joint: Joint, home: float) -> Joint:
-    if joint.upper - joint.lower <= 2 * _WIDEST_SWING:
+def _within_reach(joint: Joint, home: float, swing: float) -> Joint:
+    if joint.upper - joint.lower <= 2 * swing:
         return joint
-    middle = min(max(home, joint.lower + _WIDEST_SWING), joint.upper - _WIDEST_SWING)
-    lower, upper = middle - _WIDEST_SWING, middle + _WIDEST_SWING
+    middle = min(max(home, joint.lower + swing), joint.upper - swing)
+    lower, upper = middle - swing, middle + swing
     return replace(joint, type="revolute", lower=lower, upper=upper)
 
 
@@ -182,6 +200,10 @@ def _channel(robot: Robot, hardware: Hardware, joint: Joint) -> Channel:
     index, entry = robot.index(joint.name), hardware.joints[joint.name]
     gear = hardware.gear(joint.name)
     family = FAMILIES[hardware.buses[entry.bus].protocol]
+    stall = robot.servos[joint.name].stall_torque
+    speed, no_load = float(robot.max_speed[index]), robot.servos[joint.name].no_load_speed
+    if math.isfinite(no_load) and not family.counts_rotor_turns:
+        speed = no_load  # a lagging servo's goal runs ahead; `GoalLimiter` keeps the joint's limit
     unit = family.gear / gear if joint.type == "prismatic" else 1.0
     return Channel(
         index=index,
@@ -192,7 +214,7 @@ def _channel(robot: Robot, hardware: Hardware, joint: Joint) -> Channel:
         unit=unit,
         lower=joint.lower,
         upper=joint.upper,
-        max_speed=float(robot.max_speed[index]),
+        max_speed=speed,
         max_effort=joint.effort,
         rest=hardware.rest.get(joint.name, float(robot.home_q[index])),
         servo=robot.servos[joint.name],
@@ -200,6 +222,8 @@ def _channel(robot: Robot, hardware: Hardware, joint: Joint) -> Channel:
         max_following_error=unit * (entry.max_following_error or hardware.max_following_error),
         max_jump=unit * (entry.max_jump or hardware.max_jump),
         max_temperature=entry.max_temperature or hardware.max_temperature or family.max_temperature,
+        stall_effort=stall if math.isfinite(stall) else joint.effort,
+        grips=any(gripper.joint == joint.name for gripper in robot.grippers),
     )
 
 

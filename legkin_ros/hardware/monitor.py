@@ -31,8 +31,14 @@ class Monitor:
         self.lost_count = ""  # the joint whose motor has just lost track of its rotor turns
         # How many times its usual following error a joint may have, while it is made softer.
         self.softness = [1.0] * count
-        self._before = [(math.nan, 0.0, 0.0, 0)] * count  # position, speed, time, lost frames
+        self.gripping = [False] * count  # its effort is bounded, so it may well be blocked
         self._astray_since = [math.inf] * count
+        self.forget_positions()
+
+    def forget_positions(self) -> None:
+        """Compare the next readings with none before them."""
+        # Each is a position, a speed, a time and the count of lost frames.
+        self._before = [(math.nan, 0.0, 0.0, 0)] * len(self.trusted)
 
     def check(self, goals: Sequence[float] | None) -> Fault | None:
         """The first fault, if any. `goals` are the positions last sent, or None while disabled."""
@@ -75,7 +81,7 @@ class Monitor:
             heat = f"is at {reading.temperature:.0f} °C; let it cool below"
             return _fault(FaultKind.OVERHEATED, channel, f"{heat} {channel.max_temperature:g}")
         error = 0.0 if goals is None else abs(goals[index] - position)
-        if error <= channel.max_following_error * self.softness[index]:
+        if error <= channel.max_following_error * self.softness[index] or self.gripping[index]:
             self._astray_since[index] = math.inf
             return None
         self._astray_since[index] = min(self._astray_since[index], reading.time)

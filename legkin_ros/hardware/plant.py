@@ -1,11 +1,9 @@
 """Servo buses as a Plant."""
 
 import atexit
+import logging
 import math
-import signal
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from typing import Self
 
 import numpy as np
@@ -13,30 +11,45 @@ import numpy as np
 from legkin_ros.control.clock import Clock, SteadyClock
 from legkin_ros.control.faults import Fault, FaultKind, Reaction
 from legkin_ros.control.plant import Command, State
-from legkin_ros.errors import JobError
+from legkin_ros.errors import JobError, LegkinError
 from legkin_ros.hardware.bus import Bus
 from legkin_ros.hardware.exchange import Talk, transact
+from legkin_ros.hardware.holding import Holding
+from legkin_ros.hardware.interrupts import deferred_signals
 from legkin_ros.hardware.layout import cycle_period, hardware_of, lay_out
 from legkin_ros.hardware.limits import GoalLimiter, RefusedCommandError
 from legkin_ros.hardware.monitor import SILENT_AFTER, Monitor
 from legkin_ros.hardware.port import PortError, Wait, wait_readable
-from legkin_ros.hardware.servos.driver import Reading
-from legkin_ros.hardware.timing import BusTiming
+from legkin_ros.hardware.timing import BusTiming, sustainable_period
 from legkin_ros.hardware.zero_lock import ZeroLock
-from legkin_ros.model.profile.hardware import StopMode
+from legkin_ros.model.profile.families import StopMode
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
 
+log = logging.getLogger(__name__)
+
 OVERTRAVEL = 0.15  # rad past a limit that a limp joint may lie; more means a wrong sign or zero
+_NOTABLE = 0.001  # rad by which a servo's own limits must be narrower to be worth a warning
 
 
 class HardwarePlant:
-    """Starts with torque off, stops itself on a fault, and stops again when it is closed.
+    """Stops itself on a fault, and stops again when it is closed.
+
+    Position servos stay as they are found, slack or holding, until they are enabled or relaxed.
+    Unitree motors are damped from the start.
 
     Args:
+        robot: with a hardware section in its profile.
         ports: replace the profile's, in the order of its buses or as BUS=PORT.
+        clock: by default the computer's.
         wait: how to wait for replies; an emulator in lockstep brings its own, with its clock.
         patient: treat a port that cannot be opened yet as a fault, and keep trying it.
+
+    Attributes:
+        period: seconds from one cycle to the next. Unless the profile states a rate, it is made as
+            long as the buses need, as soon as every servo has answered: at the latest by `enable`.
+        watchdog: seconds for which the host may stall.
+        active_fault: why the robot cannot run now, or None.
 
     Raises:
         LegkinError: if the servo table is wrong or, unless `patient`, a port cannot be opened.
@@ -53,7 +66,7 @@ class HardwarePlant:
     ) -> None:
         layouts, hardware = lay_out(robot, ports), hardware_of(robot)
         self.robot, self.clock, self._wait = robot, clock or SteadyClock(), wait
-        self.period = cycle_period(robot)
+        self.period, self.watchdog = cycle_period(robot), hardware.watchdog
         self.buses = [Bus(layout, hardware) for layout in layouts]
         self.has_feedback = all(bus.has_feedback for bus in self.buses)
         pairs = [
@@ -63,26 +76,29 @@ class HardwarePlant:
         self.readings = [reading for reading, _ in pairs]
         self.servos = tuple(servo for _, servo in pairs)
         self.monitor = Monitor(self.buses, hardware)
-        self._longest_stall = hardware.watchdog
-        self._max_jump = np.array([r.channel.max_jump for r in self.readings])
         self.timing = BusTiming(self.period)
         self.active_fault: Fault | None = None
-        self.was_switched = False  # on or off, by `enable` or `stop`
-        self._doubt = ZeroLock(bus.layout.port for bus in self.buses if bus.counts_rotor_turns)
+        self.was_switched = False  # on or off, by `enable`, `stop` or `relax`
+        counting = [bus for bus in self.buses if bus.counts_rotor_turns]
+        self._zeros = ZeroLock(counting, hardware.rest_tolerance)
+        self._holding = Holding(robot, self.servos, self.readings)
         self._limiter: GoalLimiter | None = None  # only while enabled
         self._goals: list[float] | None = None
-        self._modes: dict[Bus, StopMode] = dict.fromkeys(self.buses, "limp")  # of the last stop
-        self._has_run = self._closed = False
-        self._refused: Fault | None = None
+        # Of the last stop. At first the servos hold whatever they held, which may be nothing.
+        self._modes: dict[Bus, StopMode] = dict.fromkeys(self.buses, "hold")
+        self._is_rate_settled = hardware.rate is not None
+        self._has_run = self._is_arming = self._closed = False
+        self._refused: Fault | None = None  # outlives the next read, after which it is looked for
         self._stamp = -math.inf
         atexit.register(self.close)
         try:
-            for bus in self.buses:
-                bus.connect(self.clock, wait)
+            self._connect()
             if error := next((bus.link.error for bus in self.buses if bus.link.error), ""):
                 if not patient:
                     raise PortError(error)
                 self.active_fault = Fault(FaultKind.PORT, "", error)
+            else:
+                self._settle_rate()
         except BaseException:
             self.close()
             raise
@@ -100,7 +116,17 @@ class HardwarePlant:
 
     @property
     def enabled(self) -> bool:
+        """Whether `write` reaches the servos."""
         return self._limiter is not None
+
+    @property
+    def limits(self) -> tuple[Array, Array]:
+        """Each joint's lower and upper limit, or its servo's own where that is narrower.
+
+        The servos' are known once they have answered, and so at the latest after `enable`.
+        """
+        lower, upper = np.array([(r.lower, r.upper) for r in self.readings]).T
+        return lower, upper
 
     @property
     def unmeasured(self) -> str:
@@ -116,7 +142,8 @@ class HardwarePlant:
         )
 
     def read(self) -> State | None:
-        self.timing.begin_cycle(self.clock.now(), bool(self.fault))
+        """The joints now, or None if this cycle brought no fresh reading of every one."""
+        self.timing.begin_cycle(self.clock.now(), self.active_fault is not None)
         state = self._sense()
         if state is None or state.time <= self._stamp:
             return None
@@ -124,53 +151,60 @@ class HardwarePlant:
         return state
 
     def write(self, command: Command) -> None:
+        """Send the goals of `command`, within the limits. Does nothing unless enabled."""
         if self._limiter is None:
             return
         try:
             goals = self._limiter.limit(command, self.clock.now())
         except RefusedCommandError as error:
-            self._refused = error.fault  # outlives the next read, after which it is looked for
-            self._fail(self._refused)
+            self._refuse(error.fault)
             return
         self._goals = goals[0]
         self._transact(lambda bus: bus.driver.drive(*goals))
 
     def enable(self) -> State:
+        """Switch the servos on where they are, and return that pose.
+
+        A servo that is holding already keeps its goal, so the robot does not drop.
+
+        Raises:
+            JobError: with every reason why that would not be safe. Each servo's torque is then as
+                it was.
+        """
         self.was_switched = True
         if self.enabled:
             return self._healthy_state()
         self.clock.sleep_until(max(bus.ready_at for bus in self.buses))
-        self._healthy_state()
-        self._transact(lambda bus: bus.driver.inspect())
+        self._inspect()
+        self._settle_rate()
         state = self._healthy_state()
-        self._check_range()
-        self.set_gains(None, None)
-        for reading in self.readings:
-            reading.spared = False
-        self._goals = pose = state.position.tolist()
-        self._limiter = GoalLimiter(
-            self.robot,
-            state.position,
-            self.clock.now(),
-            self.period,
-            self._longest_stall,
-            self._max_jump,
-        )
-        try:
-            self._transact(lambda bus: bus.driver.arm(pose))
-            self._healthy_state()  # torque-on can itself change a reading
-        except BaseException:
-            # Servos that were off go back to off: their goals may never have been set.
-            self._halt(lambda bus: "damp" if bus.counts_rotor_turns else self._modes[bus])
-            raise
-        self._has_run = True
+        with deferred_signals() as interrupted:
+            self._is_arming = True
+            try:
+                self._arm()
+                self._healthy_state()  # torque-on can itself change a reading
+                if interrupted:
+                    raise JobError("enabling was interrupted")
+            except BaseException:
+                self._limiter = self._goals = None
+                self._transact(lambda bus: bus.driver.disarm())
+                raise
+            finally:
+                self._is_arming = False
+            self._has_run = True
+            self._zeros.save(closed=False)
         self.timing.restart()
         return state
 
     def stop(self) -> None:
+        """Hold, damp or go limp as the profile says, and stay so until `enable`."""
         self.was_switched = True
         if self.enabled:
             self._halt(lambda bus: bus.stop_mode)
+
+    def abort(self) -> None:
+        """Stop as for a fault: Unitree motors are damped, whatever `stop` means."""
+        self._halt(self._emergency_mode)
 
     def relax(self) -> None:
         """Take the torque off every servo. Readings go on, and `enable` works again."""
@@ -188,8 +222,7 @@ class HardwarePlant:
             if gains is not None and not (sound := np.isfinite(gains) & (gains >= 0)).all():
                 joint = self.robot.joint_names[int(np.argmin(sound))]
                 message = f"a gain for {joint} is negative, or not a finite number"
-                self._refused = Fault(FaultKind.BAD_COMMAND, joint, message)
-                self._fail(self._refused)
+                self._refuse(Fault(FaultKind.BAD_COMMAND, joint, message))
                 return
         for bus in self.buses:
             bus.driver.set_gains(*(None if gains is None else gains.tolist() for gains in (kp, kd)))
@@ -198,9 +231,29 @@ class HardwarePlant:
             asked = float(kp[index]) if kp is not None and servo.input == "impedance" else math.inf
             self.monitor.softness[index] = max(1.0, servo.kp / asked) if asked else math.inf
 
-    def abort(self) -> None:
-        """Stop as for a fault: Unitree motors are damped, whatever `stop` means."""
-        self._halt(self._emergency_mode)
+    def limit_effort(self, joint_index: int, effort: float | None) -> None:
+        """Bound one joint's effort, so that it can press on something without a fault.
+
+        The bound lasts through `stop` and `enable`, until it is lifted or the plant is closed.
+        Before lifting it, bring the goal back to where the joint is. Hobby servos have no bound.
+
+        Args:
+            joint_index: in `Robot.joint_names`.
+            effort: in N·m, or N for a joint that slides; None lifts the bound.
+
+        Raises:
+            LegkinError: if there is no such joint, or `effort` is not above 0.
+        """
+        if joint_index not in range(len(self.readings)):
+            raise LegkinError(f"{self.robot.name} has no joint number {joint_index}")
+        joint = self.robot.joint_names[joint_index]
+        if effort is not None and not 0 < effort < math.inf:
+            raise LegkinError(f"the effort of {joint} must be a number above 0, not {effort}")
+        self.monitor.gripping[joint_index] = effort is not None
+        try:
+            self._transact(lambda bus: bus.driver.limit_effort(joint_index, effort))
+        except JobError as error:
+            self._refuse(Fault(FaultKind.SERVO_ERROR, joint, str(error)))
 
     def confirm_rest(self) -> None:
         """Take the user's word that the robot lies in its rest pose, after a brown-out.
@@ -209,63 +262,127 @@ class HardwarePlant:
             JobError: if the readings say otherwise, or there is another fault.
         """
         self._healthy_state(despite_doubt=True)
-        self._doubt.end()
+        self._zeros.confirm()
+        self._zeros.save(closed=False)
         self.active_fault = None
 
     def close(self) -> None:
-        with _undisturbed():
+        """Stop, put back the settings that were changed in the servos, and let go of the ports."""
+        if self._closed:
+            return
+        with deferred_signals():
             atexit.unregister(self.close)
             try:
                 self.abort()
+                self._transact(lambda bus: bus.driver.leave())
+                self._zeros.save(closed=True)
             finally:
                 self._closed = True
                 for bus in self.buses:
                     bus.link.port.close()
 
+    def _connect(self) -> None:
+        for bus in self.buses:
+            bus.connect(self.clock, self._wait)
+        self._zeros.load()
+
+    def _settle_rate(self) -> None:
+        if self._is_rate_settled:
+            return
+        period = sustainable_period(self.buses, self.period, self.clock, self._wait)
+        if period is not None:
+            self.period = self.timing.period = period
+            self._is_rate_settled = True
+            for bus in self.buses:
+                bus.driver.period = period
+
     def _sense(self, despite_doubt: bool = False) -> State | None:
         if self._closed:
             raise JobError("the ports are closed")
+        monitor, zeros, was_enabled = self.monitor, self._zeros, self.enabled
         # A port lost while enabled stays closed until it has stopped the robot.
-        if not self.enabled:
-            for bus in self.buses:
-                bus.connect(self.clock, self._wait)
+        if not was_enabled:
+            self._connect()
         self._transact(lambda bus: bus.driver.sense())
-        monitor = self.monitor
+        if not (was_enabled or despite_doubt) and zeros.resume():
+            monitor.forget_positions()
         fault = monitor.check(self._goals)
-        if monitor.lost_count:
-            self._doubt.begin(monitor.lost_count, lasting=self.enabled)
-        fault, self._refused = self._refused or fault, None
-        doubt = "" if despite_doubt else self._doubt.fault
-        if fault or doubt:
-            self._fail(fault or Fault(FaultKind.ZERO_LOST, "", doubt))
-        else:
-            self.active_fault = None
+        doubt = None if was_enabled or despite_doubt else zeros.fault or zeros.objection()
+        fault, self._refused = self._refused or fault or doubt, None
+        try:
+            if fault:
+                self._fail(fault)
+            else:
+                self.active_fault = None
+        finally:
+            if monitor.lost_count:  # after the stop, which must not wait for a disk
+                zeros.lock(monitor.lost_count, lasting=was_enabled)
         if doubt or not monitor.complete:
             return None
         rows = [(r.position, r.speed, r.effort) for r in self.readings]
         return State(min([r.time for r in self.readings]), *np.array(rows).T.copy())
 
-    def _healthy_state(self, despite_doubt: bool = False) -> State:
+    def _settled_state(self, despite_doubt: bool = False) -> State | None:
+        """The first whole reading, or None as soon as there is a fault."""
         for _ in range(2 * SILENT_AFTER):
             state = self._sense(despite_doubt)
-            if self.fault:
-                raise JobError(self.fault)
+            if self.active_fault:
+                return None
             if state is not None:
                 return state
         raise JobError("too many replies are lost to read every servo at once; check the cables")
 
-    def _check_range(self) -> None:
-        for reading in self.readings:
-            channel, margin = reading.channel, OVERTRAVEL * reading.channel.unit
-            if not channel.lower - margin <= reading.position <= channel.upper + margin:
-                raise JobError(
-                    f"{channel.name} reads {reading.position:.3f}, outside its limits, "
-                    f"{channel.lower:.3f} to {channel.upper:.3f}; move it back by hand, or find "
-                    "its sign and zero with `legkin calibrate joints`"
+    def _healthy_state(self, despite_doubt: bool = False) -> State:
+        state = self._settled_state(despite_doubt)
+        if state is None:
+            raise JobError(self.fault)
+        return state
+
+    def _inspect(self) -> None:
+        """Raise JobError with everything that stands in the way of enabling."""
+        self._settled_state()
+        problems = [str(fault) for fault in (self.active_fault, *self.monitor.faults) if fault]
+        self._transact(lambda bus: bus.driver.inspect(problems))
+        if problems := list(dict.fromkeys([*problems, *self._outside_limits()])):
+            raise JobError("\n".join(problems))
+        narrowed = [
+            f"{r.channel.name} to {r.lower:.3f} to {r.upper:.3f}"
+            for r in self.readings
+            if max(r.lower - r.channel.lower, r.channel.upper - r.upper) > _NOTABLE * r.channel.unit
+        ]
+        if narrowed and not self._has_run:
+            log.warning("the servos' own limits narrow %s", ", ".join(narrowed))
+
+    def _outside_limits(self) -> Iterator[str]:
+        for reading, position in zip(self.readings, self.monitor.trusted, strict=True):
+            lower, upper, margin = reading.lower, reading.upper, OVERTRAVEL * reading.channel.unit
+            if lower <= upper and (position < lower - margin or position > upper + margin):
+                yield (
+                    f"{reading.channel.name} reads {position:.3f}, outside its limits, "
+                    f"{lower:.3f} to {upper:.3f}; move it back by hand, or find its sign and zero "
+                    "with `legkin calibrate joints`"
                 )
 
+    def _arm(self) -> None:
+        self.set_gains(None, None)
+        for reading in self.readings:
+            reading.spared = False
+        self._goals = pose = self._holding.on_enable()
+        self._transact(lambda bus: bus.driver.arm(pose))
+        max_jump = np.array([reading.channel.max_jump for reading in self.readings])
+        start, now = np.array(pose), self.clock.now()
+        self._limiter = GoalLimiter(
+            self.robot, start, now, self.period, self.watchdog, max_jump, self.limits
+        )
+
+    def _refuse(self, fault: Fault) -> None:
+        self._refused = fault
+        self._fail(fault)
+
     def _fail(self, fault: Fault) -> None:
-        news, self.active_fault = not self.active_fault, fault
+        is_new, self.active_fault = not self.active_fault, fault
+        if self._is_arming:
+            return  # `enable` undoes what it did, which a stop that holds would not
         # A servo can also overheat while it holds a robot that was stopped long ago.
         harmed = [
             reading
@@ -274,16 +391,15 @@ class HardwarePlant:
         ]
         for reading in harmed:
             reading.spared = True
-        if self.enabled or (news and self._has_run):
-            self._halt(lambda bus: self._emergency_mode(bus) or self._sparing(bus, harmed))
-        elif harmed:
-            self._halt(lambda bus: self._sparing(bus, harmed))
+        must_stop = self.enabled or (is_new and self._has_run)
 
-    def _sparing(self, bus: Bus, harmed: Sequence[Reading]) -> StopMode | None:
-        """How to stop a stopped bus anew, if one of its servos must no longer hold."""
-        if not any(reading in bus.driver.readings for reading in harmed):
-            return None
-        return "damp" if bus.counts_rotor_turns else self._modes[bus]
+        def mode_for(bus: Bus) -> StopMode | None:
+            if any(reading in harmed for reading in bus.driver.readings):
+                return self._emergency_mode(bus) or self._modes[bus]
+            return self._emergency_mode(bus) if must_stop else None
+
+        if must_stop or harmed:
+            self._halt(mode_for)
 
     def _emergency_mode(self, bus: Bus) -> StopMode | None:
         """For a fault or an exit. Position servos that are stopped already stay as they are."""
@@ -292,29 +408,19 @@ class HardwarePlant:
         return bus.stop_mode if self.enabled else None
 
     def _halt(self, mode_for: Callable[[Bus], StopMode | None]) -> None:
-        modes = {bus: mode for bus in self.buses if (mode := mode_for(bus))}
-        self._limiter = self._goals = None
-        self._modes |= modes
-        self.set_gains(None, None)
-        talks = [(b.link, b.driver.halt(mode, self.monitor.trusted)) for b, mode in modes.items()]
-        transact(talks, self.clock, self._wait)
+        with deferred_signals():
+            modes = {bus: mode for bus in self.buses if (mode := mode_for(bus))}
+            pose = [math.nan] * len(self.readings)
+            if self._goals is not None and "hold" in modes.values():
+                monitor = self.monitor
+                pose = self._holding.on_stop(monitor.trusted, self._goals, monitor.gripping)
+            self._limiter = self._goals = None
+            self._modes |= modes
+            self.set_gains(None, None)
+            talks = [(bus.link, bus.driver.halt(mode, pose)) for bus, mode in modes.items()]
+            transact(talks, self.clock, self._wait)
 
     def _transact(self, talk: Callable[[Bus], Talk]) -> None:
         started = self.clock.now()
         transact([(bus.link, talk(bus)) for bus in self.buses], self.clock, self._wait)
         self.timing.on_the_bus(self.clock.now() - started)
-
-
-@contextmanager
-def _undisturbed() -> Iterator[None]:
-    """A second Ctrl-C must not cut the stop short."""
-    in_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if in_main else ()
-    handlers = {
-        n: signal.signal(n, signal.SIG_IGN) for n in numbers if signal.getsignal(n) is not None
-    }
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)

@@ -1,17 +1,20 @@
 """A serial port that explains its failures and finds its adapter again after an unplug."""
 
 import errno
+import fcntl
 import os
 import select
 import termios
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import serial
 
 from legkin_ros.control.clock import Clock
 from legkin_ros.errors import LegkinError
+from legkin_ros.hardware.port_holders import holders, is_pseudo_terminal
 
 BY_ID = Path("/dev/serial/by-id")
 # SerialException is an OSError. What flushing an unplugged port raises is not.
@@ -22,6 +25,7 @@ Wait = Callable[[list[int], float], list[int]]
 
 
 def wait_readable(fds: list[int], timeout: float) -> list[int]:
+    """The `Wait` of real time."""
     return select.select(fds, [], [], timeout)[0]
 
 
@@ -29,13 +33,26 @@ class PortError(LegkinError):
     """A port that cannot be opened or has gone; the message says what to do."""
 
 
+class Device(NamedTuple):
+    """An adapter, whatever path leads to it."""
+
+    name: str
+    created: int = 0  # tells a pseudo-terminal from earlier ones of the same number
+
+
 class Port:
-    """Closes itself on any failure: while it is held, an adapter comes back under a new name."""
+    """Closes itself on any failure: while it is held, an adapter comes back under a new name.
+
+    Args:
+        path: of the device, or of a link to it.
+        baud: bits a second.
+    """
 
     def __init__(self, path: str, baud: int) -> None:
         self.path = path
         self.baud = baud
         self.fd = -1
+        self.device: Device | None = None  # once it has been opened
         self._lasting_path = os.path.expanduser(path)
         self._serial = serial.Serial(exclusive=True)
 
@@ -48,6 +65,11 @@ class Port:
         return os.path.exists(self._lasting_path)
 
     def open(self) -> None:
+        """Take the port for this process alone. Raises PortError, with advice, if that fails."""
+        # Looked for first: opening would already change the rate under the other program.
+        if others := holders(self._lasting_path):
+            who = " and ".join(others)
+            raise PortError(f"{self.path}: busy; close the other program that has it open: {who}")
         try:
             self._serial.port, self._serial.baudrate = self._lasting_path, self.baud
             self._serial.open()
@@ -55,23 +77,36 @@ class Port:
             raise PortError(f"{self.path}: {self._advice(error)}") from None
         self.fd = self._serial.fileno()
         self._lasting_path = _by_id(self._lasting_path)
+        status = os.fstat(self.fd)
+        if is_pseudo_terminal(status):
+            # Not barred to others: the bar would outlive a killed driver, and keep out the next.
+            self.device = Device(f"pts-{os.minor(status.st_rdev)}", status.st_ctime_ns)
+        else:
+            self.device = Device(Path(_by_id(os.path.realpath(self._lasting_path))).name)
+            with suppress(OSError):  # pyserial's own lock binds only those who ask for it
+                fcntl.ioctl(self.fd, termios.TIOCEXCL)
         # Pseudo-terminals and CH34x adapters refuse this, and work without it.
         with suppress(ValueError, NotImplementedError, OSError):
             self._serial.set_low_latency_mode(True)
 
     def close(self) -> None:
+        """Let go of the port, if it is open."""
+        if self.is_open:
+            with suppress(OSError):
+                fcntl.ioctl(self.fd, termios.TIOCNXCL)
         self.fd = -1
         with suppress(*_FAILURES):
             self._serial.close()
 
     def discard_input(self) -> None:
+        """Drop what has arrived and was not read."""
         try:
             self._serial.reset_input_buffer()
         except _FAILURES as error:
             raise self._lost(error) from None
 
     def send(self, data: bytes) -> None:
-        """Never blocks."""
+        """Hand `data` to the adapter. Never blocks."""
         try:
             # Not pyserial's write, which spins or waits when the adapter takes no more.
             if data and os.write(self.fd, data) < len(data):
@@ -92,7 +127,7 @@ class Port:
         return data
 
     def gather(self, seconds: float, clock: Clock, wait: Wait) -> bytes:
-        """All that arrives in this time."""
+        """All that arrives within `seconds` on `clock`."""
         heard, deadline = b"", clock.now() + seconds
         while wait([self.fd], max(0.0, left := deadline - clock.now())):
             heard += self.receive()

@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from legkin_ros.hardware.zero_lock import ZeroLock
+import legkin_ros as lk
+from legkin_ros.hardware.plant import HardwarePlant
 from support.cli import legkin
 from support.hardware import PATIENT, Wire, arm, load, running_emulator, write_profile
 
@@ -25,12 +26,16 @@ def test_without_feedback_the_error_is_null(tmp_path):
     assert (outcome.code, outcome.json["error_rad"]) == (0, None)
 
 
-def test_at_rest_confirms_the_pose_after_a_brown_out(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
+def test_at_rest_confirms_the_pose_after_a_brown_out(tmp_path):
     robot, port = arm("unitree_go"), str(tmp_path / "port")
     profile = write_profile(tmp_path / "arm.yaml", robot, **PATIENT | {"reply_timeout": 0.5})
-    ZeroLock([port]).begin("elbow", lasting=True)
-    with running_emulator(robot, tmp_path):
+    with running_emulator(robot, tmp_path) as emulator:
+        with HardwarePlant(lk.load(profile), [port]) as plant:
+            plant.enable()
+            emulator.cut_power("elbow")
+            while plant.enabled:
+                plant.read()
+            emulator.restore_power()
         refused = legkin("home", profile, "--port", port, "--json")
         assert refused.code == 1 and "--at-rest" in refused.json["message"]
         assert legkin("home", profile, "--port", port, "--at-rest").code == 0

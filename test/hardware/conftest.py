@@ -1,7 +1,9 @@
 import pytest
 
+from legkin_ros.hardware import zero_lock
+
 
 @pytest.fixture(autouse=True)
-def private_runtime_folder(tmp_path, monkeypatch):
-    """A brown-out leaves a note there."""
-    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
+def private_records(tmp_path, monkeypatch):
+    """Unitree motors' rotor turns are noted there."""
+    monkeypatch.setattr(zero_lock, "FOLDER", tmp_path / "records")

@@ -43,7 +43,7 @@ def test_servos_without_feedback_say_so():
 
 
 def test_a_slow_adapter_is_blamed_on_its_latency_timer(caplog):
-    with rehearse(robot := arm("dynamixel")) as rig:
+    with rehearse(robot := arm("dynamixel", rate=100)) as rig:
         rig.plant.close()
         clock = rig.plant.clock
 

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from legkin_ros.errors import JobError
 from legkin_ros.hardware.emulator.line import Noise
 from legkin_ros.hardware.emulator.lockstep import rehearse
 from legkin_ros.hardware.emulator.servo import LIMP
+from legkin_ros.model.parts import Servo
 from support.hardware import (
     BINARY,
     PATIENT,
@@ -24,6 +26,7 @@ from support.hardware import (
     TABLES,
     Wire,
     arm,
+    count,
     go_to,
     load,
     running_emulator,
@@ -34,12 +37,11 @@ from support.hardware import (
 every_protocol = pytest.mark.parametrize("protocol", PROTOCOLS)
 with_feedback = pytest.mark.parametrize("protocol", BINARY)
 STILL = np.zeros(2)
-COUNT = 2 * math.pi / 4096  # the coarsest of the protocols
 
 
 def wire_goals(wire, protocol):
     """In joint angles. A Unitree's count starts within one rotor turn of wherever it was."""
-    goals = wire.goals()
+    goals = wire.goals() + [entry.zero for entry in arm(protocol).profile.hardware.joints.values()]
     turn = 2 * math.pi / 6.33
     return goals + np.floor(load("pen_arm").home_q / turn) * turn * (protocol == "unitree_go")
 
@@ -62,15 +64,13 @@ def test_nothing_is_driven_before_enable(protocol):
         rig.controller.run(0.2)
         rig.plant.write(Command(STILL, STILL, STILL))
         if protocol in TABLES:
-            writes = wire.writes()
-            assert len(writes) > 10
-            assert all(write == (TABLES[protocol].TORQUE.address, {1: 0, 2: 0}) for write in writes)
+            assert wire.bytes and wire.writes() == []
         elif protocol == "text":
             assert wire.take() == []
         else:
-            assert {frame[1:] for frame in wire.take()} == {(0, 0, 0, 0, 0, 0)}
-        assert all(shaft.drive == LIMP for shaft in rig.emulator.shafts.values())
-        assert rig.controller.state.position == pytest.approx(truth(rig), abs=COUNT)
+            assert {frame[2:-1] for frame in wire.take()} == {(0, 0, 0, 0)}  # only damping
+        assert all(shaft.drive[1:4] == LIMP[1:4] for shaft in rig.emulator.shafts.values())
+        assert rig.controller.state.position == pytest.approx(truth(rig), abs=count(protocol))
 
 
 @with_feedback
@@ -87,8 +87,8 @@ def test_enabling_starts_from_where_a_hand_left_the_arm(protocol):
         rig.emulator.record = rows.append
         rig.controller.enable()
         rig.controller.run(0.3)
-        assert np.abs(wire_goals(wire, protocol) - moved).max() < COUNT
-        assert np.abs(np.array(rows)[:, [1, 3]] - moved).max() < COUNT
+        assert np.abs(wire_goals(wire, protocol) - moved).max() < count(protocol)
+        assert np.abs(np.array(rows)[:, [1, 3]] - moved).max() < count(protocol)
 
 
 @every_protocol
@@ -102,11 +102,13 @@ def test_no_goal_passes_a_position_or_speed_limit(protocol):
             plant.read()
             plant.write(Command(np.array([1e300, -1e300]), np.array([1e9, -1e9]), STILL + 1e300))
         assert plant.enabled
-        assert truth(rig) == pytest.approx([robot.upper[0], robot.lower[1]], abs=0.05)
+        assert truth(rig) == pytest.approx([plant.limits[1][0], plant.limits[0][1]], abs=0.05)
         goals = wire_goals(wire, protocol)
     assert (goals >= robot.lower).all() and (goals <= robot.upper).all()
     if protocol != "unitree_go":  # whose goals also give way to the effort limit
-        assert (np.abs(np.diff(goals, axis=0)) <= robot.max_speed * plant.period + COUNT).all()
+        assert (
+            np.abs(np.diff(goals, axis=0)) <= robot.max_speed * plant.period + count(protocol)
+        ).all()
 
 
 @every_protocol
@@ -120,7 +122,9 @@ def test_a_command_that_is_not_finite_stops_the_robot(protocol, row):
         rig.plant.write(Command(*rows))
         rig.plant.read()
         assert "elbow is not a finite number" in rig.plant.fault and not rig.plant.enabled
-        assert all(np.abs(goal - start).max() < COUNT for goal in wire.goals())
+        assert all(
+            np.abs(goal - start).max() < count(protocol) for goal in wire_goals(wire, protocol)
+        )
 
 
 @every_protocol
@@ -141,7 +145,7 @@ def test_stop_acts_at_once_and_holds_until_enable(protocol):
         controller.enable()
         go_to(controller, [0.0, 1.5])
         controller.run(1.0)
-        assert truth(rig) == pytest.approx([0.0, 1.5], abs=2 * COUNT)
+        assert truth(rig) == pytest.approx([0.0, 1.5], abs=2 * count(protocol))
 
 
 @with_feedback
@@ -171,10 +175,10 @@ def test_echoes_splits_and_bad_packets_are_ridden_out(protocol, noise):
         rig.controller.run(2.0, lambda s: seen.append((s.time, shoulder.time, shoulder.position)))
         assert rig.plant.buses[0].link.echoes
         assert (sum(reading.lost for reading in rig.plant.readings) > 0) == (noise.drop > 0)
-        assert truth(rig) == pytest.approx([0.3, 1.0], abs=2 * COUNT)
+        assert truth(rig) == pytest.approx([0.3, 1.0], abs=2 * count(protocol))
     (stamps, times, positions), rows = np.transpose(seen), np.array(rows)
     assert (np.diff(stamps) > 0).all() and (stamps <= times).all()
-    assert np.abs(positions - np.interp(times, rows[:, 0], rows[:, 1])).max() < COUNT
+    assert np.abs(positions - np.interp(times, rows[:, 0], rows[:, 1])).max() < count(protocol)
 
 
 @with_feedback
@@ -208,11 +212,13 @@ def test_servos_that_share_an_id_are_told_from_silent_ones(protocol):
 @with_feedback
 @pytest.mark.parametrize(("temperature", "why"), [(61, "is at 61 °C"), (95, "reports too hot")])
 def test_overheating_stops_the_robot_by_our_limit_or_the_servos(protocol, temperature, why):
+    if protocol == "hiwonder":  # which reports no errors
+        why = f"is at {temperature} °C"
     with rehearse(arm(protocol, max_temperature=60, stop="limp")) as rig:
         rig.controller.enable()
         rig.emulator.shafts["elbow"].temperature = temperature
         rig.emulator.step()
-        assert f"elbow {why}" in stopped_by(rig, 0.1)
+        assert f"elbow {why}" in stopped_by(rig, 0.2)
         with pytest.raises(JobError, match="elbow"):
             rig.controller.enable()
 
@@ -277,7 +283,7 @@ def test_an_unplugged_adapter_is_reopened_and_the_robot_stays_disabled(protocol)
         controller.enable()
         go_to(controller, [0.0, 1.5])
         controller.run(1.0)
-        assert truth(rig) == pytest.approx([0.0, 1.5], abs=2 * COUNT)
+        assert truth(rig) == pytest.approx([0.0, 1.5], abs=2 * count(protocol))
 
 
 @every_protocol
@@ -357,18 +363,23 @@ def test_an_enable_that_fails_half_way_leaves_no_servo_on(protocol):
 def test_the_follower_is_told_only_what_is_known_of_the_servos():
     inputs = {}
     for protocol in PROTOCOLS:
-        with rehearse(arm(protocol)) as rig:
+        robot = arm(protocol)
+        unknown = dict.fromkeys(robot.joint_names, Servo(400, 20))
+        with rehearse(replace(robot, servos=unknown)) as rig:
             inputs[protocol] = rig.plant.servos[0].input, rig.plant.has_feedback
             assert rig.plant.unmeasured == "shoulder, elbow" * (protocol != "unitree_go")
     assert inputs == {
         "unitree_go": ("impedance", True),
         "dynamixel": ("black_box", True),
         "feetech": ("black_box", True),
+        "dynamixel1": ("black_box", True),
+        "feetech_scs": ("black_box", True),
+        "hiwonder": ("black_box", True),
         "text": ("black_box", False),
     }
 
 
 @with_feedback
-def test_flipped_bits_give_no_wrong_value_and_stop_nothing(protocol):
-    tally = soak(protocol, 3000)
-    assert (tally.cycles, tally.wrong) == (3000, 0) and tally.damaged > 90
+def test_flipped_bits_and_lost_bytes_give_no_wrong_value_and_stop_nothing(protocol):
+    tally = soak(protocol, 1500, Noise(corrupt=0.01, drop=0.01))
+    assert (tally.cycles, tally.wrong) == (1500, 0) and tally.damaged > 90

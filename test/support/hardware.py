@@ -14,17 +14,31 @@ from legkin_ros.hardware.emulator.bench import Emulator
 from legkin_ros.hardware.emulator.links import link_paths
 from legkin_ros.hardware.emulator.real_time import steps
 from legkin_ros.hardware.layout import PATIENCE, with_hardware, with_protocol
+from legkin_ros.hardware.plant import HardwarePlant
 from legkin_ros.hardware.servos.dynamixel import frames as dynamixel
+from legkin_ros.hardware.servos.dynamixel1 import frames as dynamixel1
 from legkin_ros.hardware.servos.feetech import frames as feetech
-from legkin_ros.hardware.servos.registers.frames import SYNC_WRITE
+from legkin_ros.hardware.servos.feetech_scs import frames as feetech_scs
+from legkin_ros.hardware.servos.hiwonder import frames as hiwonder
+from legkin_ros.hardware.servos.registers.frames import READ, SYNC_READ, SYNC_WRITE
 from legkin_ros.hardware.servos.text import frames as text
 from legkin_ros.hardware.servos.unitree_go import frames as unitree_go
 from legkin_ros.model.resources import SHARE
 from legkin_ros.motion.trajectory import Trajectory
 
-BINARY = ("unitree_go", "dynamixel", "feetech")
+TABLES = {
+    "dynamixel": dynamixel,
+    "feetech": feetech,
+    "dynamixel1": dynamixel1,
+    "feetech_scs": feetech_scs,
+    "hiwonder": hiwonder,
+}
+BINARY = ("unitree_go", *TABLES)
 PROTOCOLS = (*BINARY, "text")
-TABLES = {"dynamixel": dynamixel, "feetech": feetech}
+# The count at the servo's zero and the rad in a count, from the makers' manuals.
+SCALES = dict.fromkeys(("dynamixel", "feetech"), (2048, 2 * np.pi / 4096))
+SCALES |= dict.fromkeys(("dynamixel1", "feetech_scs"), (512, np.radians(300) / 1023))
+SCALES["hiwonder"] = 500, np.radians(0.24)
 PATIENT = PATIENCE  # for tests in real time
 
 load = cache(lk.load)
@@ -44,6 +58,38 @@ def golden(prefix, **wanted):
 
 def arm(protocol, **settings):
     return with_hardware(with_protocol(load("pen_arm"), protocol), **settings)
+
+
+def count(protocol):
+    """Radians in one count; for the protocols with finer counts, in one of a 12-bit encoder."""
+    return SCALES.get(protocol, SCALES["feetech"])[1]
+
+
+def servo(rig, index=1):
+    """One emulated position servo; by default the pen arm's elbow."""
+    return rig.emulator.lines[0].chain.servos[index]
+
+
+def memory(rig, index=1):
+    return servo(rig, index).memory
+
+
+def torques(rig):
+    """Each emulated position servo's torque register, once it has heard all that was sent."""
+    while rig.emulator.serve():
+        pass
+    register = TABLES[rig.plant.buses[0].layout.protocol].TORQUE
+    return [each.memory.get(register) for each in rig.emulator.lines[0].chain.servos]
+
+
+def reopened(rig, robot=None, ports=None):
+    """Another plant on the same emulator."""
+    ports, clock = ports or [str(line.path) for line in rig.emulator.lines], rig.plant.clock
+    return HardwarePlant(robot or rig.plant.robot, ports, clock, wait=clock.wait)
+
+
+def wait(rig, seconds):
+    rig.plant.clock.sleep_until(rig.plant.clock.now() + seconds)
 
 
 def with_entry(robot, joint, **changes):
@@ -79,7 +125,7 @@ class Wire:
         self.bytes += data
 
     def take(self):
-        """The frames since the last call. Every byte must belong to one."""
+        """The frames since the last call. Every byte must belong to one, or guard one."""
         while self._emulator.serve():
             pass
         data, self.bytes = self.bytes, b""
@@ -88,18 +134,35 @@ class Wire:
         table = TABLES.get(self._protocol)
         decoder = table.DIALECT.instructions() if table else unitree_go.commands()
         frames = decoder.feed(data) + decoder.finish()
-        assert decoder.skipped == 0
+        guarded = sum(data[0] in bytes([frame[1]]) + frame.params for frame in frames if table)
+        assert decoder.skipped <= guarded
         return frames
 
     def writes(self):
         """Each sync write since the last call, as (address, {ID: value})."""
-        span, found = TABLES[self._protocol].DIALECT.span, []
+        if self._protocol == "hiwonder":
+            return self._commands()
+        dialect, found = TABLES[self._protocol].DIALECT, []
         for frame in self.take():
             if frame.instruction == SYNC_WRITE:
-                address, size = span.unpack_from(frame.params)
-                starts = range(span.size, len(frame.params), size + 1)
+                address, size = dialect.span.unpack_from(frame.params)
+                starts = range(dialect.span.size, len(frame.params), size + 1)
                 entries = [frame.params[at : at + size + 1] for at in starts]
-                found.append((address, {e[0]: int.from_bytes(e[1:], "little") for e in entries}))
+                values = {entry[0]: int.from_bytes(entry[1:], dialect.order) for entry in entries}
+                found.append((address, values))
+            else:
+                assert frame.instruction in (READ, SYNC_READ)
+        return found
+
+    def _commands(self):
+        """Hiwonder's frames for one servo each, put together as sync writes would have them."""
+        found = []
+        for id, command, params in self.take():
+            address = hiwonder.value_of(command + 1, 1).address
+            if params and not (found and found[-1][0] == address and id > max(found[-1][1])):
+                found.append((address, {}))
+            if params:
+                found[-1][1][id] = int.from_bytes(params, "little")
         return found
 
     def ends_in_stop(self):
@@ -118,7 +181,8 @@ class Wire:
             return np.reshape(counts, (-1, 2)) * 2 * np.pi / 32768 / 6.33
         goal = TABLES[self._protocol].GOAL.address
         counts = [list(values.values()) for address, values in self.writes() if address == goal]
-        return (np.reshape(counts, (-1, 2)) - 2048) * 2 * np.pi / 4096
+        centre, step = SCALES[self._protocol]
+        return (np.reshape(counts, (-1, 2)) - centre) * step
 
 
 @contextmanager

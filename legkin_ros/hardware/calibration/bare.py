@@ -44,6 +44,9 @@ class BareServos:
             for bus in self._buses:
                 if fault := bus.link.error or silence(bus):
                     raise JobError(str(fault))
+            for name, reading in self.readings.items():
+                if reading.error and math.isnan(reading.position):
+                    raise JobError(f"{name} reports {reading.error}")
             if not any(reading.missed for reading in self.readings.values()):
                 return {name: reading.position for name, reading in self.readings.items()}
         raise JobError("too many replies are lost to read every servo at once; check the cables")

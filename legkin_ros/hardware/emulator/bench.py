@@ -48,7 +48,7 @@ class Emulator:
         self._channels = sorted((c for b in layouts for c in b.channels), key=lambda c: c.index)
         self._rest = np.array([channel.rest for channel in self._channels])
         self.shafts = {
-            c.name: Shaft(stall_torque=c.max_effort / abs(c.ratio)) for c in self._channels
+            c.name: Shaft(stall_torque=c.stall_effort / abs(c.ratio)) for c in self._channels
         }
         self._settings: list[tuple[float, ...]] = []
         with ExitStack() as stack:

@@ -15,6 +15,7 @@ from serial.serialposix import TCGETS2
 
 from legkin_ros.errors import LegkinError
 from legkin_ros.hardware.emulator.servo import ServoChain
+from legkin_ros.hardware.servos.registers.emulator import RegisterChain
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class SerialLine:
         return bool(self._outgoing)
 
     def plug_in(self) -> None:
+        """Make the port appear."""
         if self.path.exists() or (self.path.is_symlink() and not self._is_ours()):
             raise LegkinError(f"{self.path} is there already; give the link another name")
         self.fd, self._far_fd = os.openpty()
@@ -56,6 +58,7 @@ class SerialLine:
         self.path.symlink_to(f"/proc/{os.getpid()}/fd/{self._far_fd}")
 
     def hang_up(self) -> None:
+        """Make the port vanish, as when the adapter is unplugged."""
         if self.fd >= 0:
             if self._is_ours():
                 self.path.unlink()
@@ -73,7 +76,10 @@ class SerialLine:
         if self.tap:
             self.tap(data)
         replies = []
-        if self.baud is None or self.baud == self._host_baud():
+        rate = self.baud and self._host_baud()
+        if isinstance(self.chain, RegisterChain):  # each of these can be set to a rate of its own
+            self.chain.host_baud, rate = rate, self.baud
+        if rate == self.baud:
             replies = [self._damage(reply) for reply in self.chain.hear(self._damage(data), now)]
         stream = data * self.noise.echo + b"".join(() if self.muted else replies)
         while stream:

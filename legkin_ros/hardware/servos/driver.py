@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
 
 from legkin_ros.control.faults import FaultKind
 from legkin_ros.hardware.exchange import Answer, Talk
 from legkin_ros.hardware.layout import Channel
 from legkin_ros.hardware.servos.framing import Decoder
 from legkin_ros.model.parts import Servo
-from legkin_ros.model.profile.hardware import StopMode
+from legkin_ros.model.profile.families import StopMode
 
 
 @dataclass(slots=True, eq=False)
@@ -27,8 +27,13 @@ class Reading:
     caution: str = ""  # why a servo that cannot be read may not be where it was sent
     # False while the position is only the one nearest to rest among several that are possible.
     anchored: bool = True
+    rotor: float = math.nan  # turns, as a motor that counts them has it
+    rotor_offset: int = 0  # whole turns by which that count is off
     # It is not held, and gets no goal, until the next `arm`: holding would harm it.
     spared: bool = False
+    held_at: float = math.nan  # the goal that it had at `inspect`, if its torque was on
+    lower: float = field(init=False)  # the joint's limits, or the servo's own where narrower
+    upper: float = field(init=False)
     time: float = -math.inf
     fresh: bool = False
     latency: float = math.nan
@@ -37,19 +42,41 @@ class Reading:
     lost: int = 0  # requests without a reply, in all
     garbled: bool = False  # the last such request brought bytes, but no valid reply
 
+    def __post_init__(self) -> None:
+        self.lower, self.upper = self.channel.lower, self.channel.upper
+
     def update(self, position: float, speed: float, answer: Answer) -> None:
+        """Take the joint's `position` and `speed`, which came with `answer`."""
         self.position, self.speed = position, speed
         self.time, self.latency = answer.time, answer.latency
         self.fresh, self.missed = True, 0
         self.heard += 1
 
     def lose(self, answer: Answer) -> None:
+        """Count an `answer` that lacked this servo's reply."""
         self.lost += 1
         self.garbled = answer.garbled
+
+    def report(self, error: str) -> None:
+        """Take what the servo says is wrong. Every family gives its flags the same names."""
+        self.error, self.error_kind = error, FaultKind.SERVO_ERROR
+        if "too hot" in error:
+            self.error_kind = FaultKind.OVERHEATED
+        elif "overload" in error or "overcurrent" in error:
+            self.error_kind = FaultKind.OVERLOADED
+
+
+class Traffic(NamedTuple):
+    """What one cycle puts on a bus."""
+
+    round_trips: float
+    unanswered_bytes: int = 0
 
 
 class Driver(Protocol):
     """Sequences of positions, speeds and efforts cover the whole robot: see `Channel.index`."""
+
+    period: float  # s from one cycle to the next, which the plant sets
 
     @property
     def readings(self) -> Sequence[Reading]: ...
@@ -58,6 +85,9 @@ class Driver(Protocol):
     def servos(self) -> Sequence[Servo]:
         """What the follower may assume of each, in the order of `readings`."""
 
+    @property
+    def traffic(self) -> Traffic: ...
+
     def decoder(self) -> Decoder[Any] | None:
         """For the replies; None if the servos never reply."""
 
@@ -65,28 +95,30 @@ class Driver(Protocol):
         """The first bytes for a port just opened. They start nothing, and match no reply."""
 
     def sense(self) -> Talk:
-        """Refresh the readings. A stop that can safely be repeated, is."""
+        """Refresh the readings. Send the stop again each cycle, if that is harmless."""
 
-    def inspect(self) -> Talk:
-        """Raise JobError if a servo's own settings make it unsafe to switch on."""
+    def inspect(self, problems: list[str]) -> Talk:
+        """Add to `problems` every reason why the servos' own settings forbid switching on."""
 
     def arm(self, position: Sequence[float]) -> Talk:
         """Switch on, holding this pose. Raises JobError if a servo will not."""
 
+    def disarm(self) -> Talk:
+        """Undo `arm`, however far it got: a servo that was off is off again."""
+
     def drive(
         self, position: Sequence[float], speed: Sequence[float], effort: Sequence[float]
-    ) -> Talk: ...
+    ) -> Talk:
+        """Send one cycle's goals."""
 
     def set_gains(self, kp: Sequence[float] | None, kd: Sequence[float] | None) -> None:
         """Use these gains, or the profile's for None, if the servos take any."""
 
+    def limit_effort(self, index: int, effort: float | None) -> Talk:
+        """Bound the effort of joint `index`, if it is on this bus. Raises JobError on failure."""
+
     def halt(self, mode: StopMode, position: Sequence[float]) -> Talk:
         """Stop. `position` is where to hold; NaN leaves that servo's goal as it is."""
 
-
-def error_kind(error: str) -> FaultKind:
-    """The kind of fault that a servo reports, from the names that the families give their flags."""
-    if "too hot" in error:
-        return FaultKind.OVERHEATED
-    overloaded = "overload" in error or "overcurrent" in error
-    return FaultKind.OVERLOADED if overloaded else FaultKind.SERVO_ERROR
+    def leave(self) -> Talk:
+        """After the last stop: put back the settings that were changed."""

@@ -21,6 +21,8 @@ class Decoder(Generic[Frame]):
         measure: the length of the frame that starts at a place in the data.
         decode: one whole frame's meaning; raises FrameError if it has none.
         longest: a frame that claims to be longer is noise, and is not waited for.
+        is_summed: the frames are checked by a plain sum. If one loses a byte, the first byte of the
+            next can make its sum right, and only `skipped` gives that away.
     """
 
     def __init__(
@@ -30,16 +32,20 @@ class Decoder(Generic[Frame]):
         measure: Callable[[bytes, int], int],
         decode: Callable[[bytes], Frame],
         longest: int,
+        is_summed: bool = False,
     ) -> None:
         self._header, self._prefix, self._measure = header, prefix, measure
         self._decode, self._longest = decode, longest
+        self.is_summed = is_summed
         self._held = b""
         self.skipped = 0  # bytes that belonged to no frame
 
     def clear(self) -> None:
+        """Forget an unfinished frame, and the count of skipped bytes."""
         self._held, self.skipped = b"", 0
 
     def feed(self, data: bytes) -> list[Frame]:
+        """The frames that `data` completes."""
         return self._scan(self._held + data, more_to_come=True)
 
     def finish(self) -> list[Frame]:

@@ -3,42 +3,24 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field
 
 from legkin_ros.errors import UnknownNameError
 from legkin_ros.model.parts import Joint
+from legkin_ros.model.profile.calibration_file import Calibration
+from legkin_ros.model.profile.families import FAMILIES, StopMode
 from legkin_ros.model.section import Positive, Section
 
-ProtocolName = Literal["unitree_go", "dynamixel", "feetech", "text"]
-StopMode = Literal["hold", "damp", "limp"]
+if TYPE_CHECKING:
+    ProtocolName = str
+else:
+    ProtocolName = Literal[tuple(FAMILIES)]
 
-
-@dataclass(frozen=True)
-class Family:
-    """What a protocol's servos allow, and the defaults that go with them."""
-
-    ids: range
-    most: int  # servos on one bus
-    baud: int
-    rate: float  # Hz
-    stops: tuple[StopMode, ...]  # the first is the default
-    gear: float = 1.0  # built into the servo
-    reach: float = math.inf  # rad that the servo turns to each side of its zero
-    max_temperature: float = 65.0  # °C
-
-
-_HALF_TURN = 2047 * math.tau / 4096
-FAMILIES: dict[ProtocolName, Family] = {
-    "unitree_go": Family(
-        range(15), 15, 4_000_000, 250, ("damp", "hold", "limp"), gear=6.33, max_temperature=80
-    ),
-    "dynamixel": Family(range(253), 64, 1_000_000, 100, ("hold", "damp", "limp"), reach=_HALF_TURN),
-    "feetech": Family(range(254), 64, 1_000_000, 100, ("hold", "damp", "limp"), reach=_HALF_TURN),
-    "text": Family(range(1, 25), 24, 115200, 50, ("hold",)),
-}
+_END_MARGIN = 0.035  # rad left free at the end of a servo's range, for an overshoot
+_SLIGHT = 0.05  # rad by which a joint may pass its servo's range, and be narrowed to fit
+_SEAM_ROOM = math.radians(30)
 
 
 class BusSettings(Section):
@@ -77,7 +59,50 @@ class Hardware(Section):
     max_jump: Positive = 0.25
     max_temperature: Positive | None = None  # °C
 
+    def calibrated(self, calibration: Calibration) -> Self:
+        """The section with the signs and zeros of `calibration` in its table."""
+        joints = dict(self.joints)
+        for name, found in calibration.joints.items():
+            if name in joints:
+                measured = found.model_dump(include={"sign", "zero"}, exclude_none=True)
+                joints[name] = joints[name].model_copy(update=measured)
+        return self.model_copy(update={"joints": joints})
+
+    def usable_range(self, joint: Joint) -> tuple[float, float] | None:
+        """The part of the range of `joint` that its servo covers.
+
+        None if the joint has no servo, or if remounting the horn would win back what is lost.
+        """
+        entry = self.joints.get(joint.name)
+        if entry is None or entry.bus not in self.buses:
+            return None
+        gear = self.gear(joint.name)
+        reach = FAMILIES[self.buses[entry.bus].protocol].reach / gear
+        least, most, margin = entry.zero - reach, entry.zero + reach, _END_MARGIN / gear
+        lower = joint.lower if joint.lower >= least else least + margin
+        upper = joint.upper if joint.upper <= most else most - margin
+        too_wide = joint.upper - joint.lower >= 2 * (reach - margin) - 1e-9
+        slightly = max(least - joint.lower, joint.upper - most) <= _SLIGHT / gear
+        is_geared = joint.type != "prismatic" or entry.gear is not None
+        return (lower, upper) if (too_wide or slightly) and is_geared and lower <= upper else None
+
+    def seam_warnings(self, joints: Sequence[Joint]) -> Iterator[tuple[str, str]]:
+        """The `joints` that would seem to be in range when left past a limit: (where, what)."""
+        for joint in joints:
+            entry = self.joints.get(joint.name)
+            if entry is None or entry.bus not in self.buses:
+                continue
+            room = math.tau - (joint.upper - joint.lower) * self.gear(joint.name)
+            if FAMILIES[self.buses[entry.bus].protocol].has_seam and room < _SEAM_ROOM:
+                message = (
+                    f"its range leaves only {max(math.degrees(room), 0):.0f}° of its servo's turn, "
+                    "which is no room to tell past which limit it was left: it would be taken to "
+                    "be near the other one, and moved the long way round"
+                )
+                yield joint.name, message
+
     def gear(self, joint: str) -> float:
+        """The servo's angle in rad for one unit of the position of `joint`, without its sign."""
         entry = self.joints[joint]
         return entry.gear or FAMILIES[self.buses[entry.bus].protocol].gear
 
@@ -128,11 +153,11 @@ class Hardware(Section):
                 if id not in family.ids:
                     span = f"{family.ids[0]} to {family.ids[-1]}"
                     yield joints[0], f"{here}: {joints[0]} has ID {id}; IDs run from {span}"
-            if bus.protocol == "text" and sorted(users) != list(range(1, len(users) + 1)):
+            if not family.has_feedback and sorted(users) != list(range(1, len(users) + 1)):
                 yield name, f"{here}: an ID is a place in the line, so use 1 to {len(users)}"
             # Nothing answers these lines, so they would queue up unnoticed, and a stop behind them.
             needed = 10 * len(f"J{' -123.45' * len(users)}\n") * self.cycle_rate()
-            if bus.protocol == "text" and needed > (bus.baud or family.baud):
+            if not family.has_feedback and needed > (bus.baud or family.baud):
                 yield name, f"{here} needs {needed:.0f} baud for its lines; raise it, or lower rate"
 
     def _joint_problems(self, joints: Sequence[Joint]) -> Iterator[tuple[str, str]]:
@@ -143,26 +168,25 @@ class Hardware(Section):
                     yield joint.name, f"joint {joint.name!r} {problem}"
 
     def _misfits(self, joint: Joint, entry: ServoEntry) -> Iterator[str]:
-        protocol, gear = self.buses[entry.bus].protocol, self.gear(joint.name)
-        family = FAMILIES[protocol]
+        family, gear = FAMILIES[self.buses[entry.bus].protocol], self.gear(joint.name)
         limits = f"{joint.lower:.3f} to {joint.upper:.3f}"
         if joint.type == "prismatic" and entry.gear is None:
             yield "slides, so it needs a gear: the servo's radians for one metre"
         if joint.name in self.rest and not joint.lower <= self.rest[joint.name] <= joint.upper:
             yield f"rests at {self.rest[joint.name]:.3f}, outside its limits, {limits}"
-        reach = family.reach / gear
-        fits = entry.zero - reach <= joint.lower and joint.upper <= entry.zero + reach
-        if not fits:
+        if self.usable_range(joint) is None and (entry.gear or joint.type != "prismatic"):
+            reach = family.reach / gear
+            end = "across the seam between counts 4095 and 0" if family.has_seam else "too far"
             yield (
-                f"runs from {limits}, across the seam between counts 4095 and 0: the servo covers "
-                f"{entry.zero - reach:.3f} to {entry.zero + reach:.3f}. Remount the horn nearer "
-                "the middle of the range, or narrow the limits"
+                f"runs from {limits}, {end}: the servo covers {entry.zero - reach:.3f} to "
+                f"{entry.zero + reach:.3f}. Remount the horn nearer the middle of the range, or "
+                "narrow the limits"
             )
-        if protocol == "unitree_go" and joint.name not in self.rest:
+        if family.counts_rotor_turns and joint.name not in self.rest:
             yield (
                 "needs its position in hardware.rest: a Unitree motor finds its rotor turn from "
                 "the pose in which the robot lies when it is off"
             )
         half_turn = math.pi / (family.gear if joint.type == "prismatic" else gear)
-        if protocol == "unitree_go" and self.rest_tolerance >= half_turn:
+        if family.counts_rotor_turns and self.rest_tolerance >= half_turn:
             yield f"needs a rest_tolerance below half a rotor turn, {half_turn:.3f} rad"

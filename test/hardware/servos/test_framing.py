@@ -5,8 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from legkin_ros.hardware.servos.dynamixel import frames as dynamixel
+from legkin_ros.hardware.servos.dynamixel1 import frames as dynamixel1
 from legkin_ros.hardware.servos.feetech import frames as feetech
+from legkin_ros.hardware.servos.feetech_scs import frames as feetech_scs
 from legkin_ros.hardware.servos.framing import FrameError
+from legkin_ros.hardware.servos.hiwonder import frames as hiwonder
+from legkin_ros.hardware.servos.registers import summed
 from legkin_ros.hardware.servos.registers.frames import StatusPacket
 from legkin_ros.hardware.servos.text import frames as text
 from legkin_ros.hardware.servos.unitree_go import frames as unitree_go
@@ -15,12 +19,16 @@ from support.hardware import golden
 quick = settings(max_examples=120, derandomize=True, deadline=None, database=None)
 KINDS = {
     "unitree_reply": (unitree_go.replies, unitree_go.decode_reply),
-    "dxl": (dynamixel.DIALECT.statuses, dynamixel.decode_status),
-    "sts": (feetech.DIALECT.statuses, feetech.decode_status),
+    "dxl1": (dynamixel1.DIALECT.statuses, summed.decode_status),
+    "scs": (feetech_scs.DIALECT.statuses, summed.decode_status),
+    "lx": (hiwonder.DIALECT.statuses, hiwonder.decode_status),
+    "dxl_": (dynamixel.DIALECT.statuses, dynamixel.decode_status),
+    "sts": (feetech.DIALECT.statuses, summed.decode_status),
 }
 REPLIES = {k: [f["bytes"] for f in golden(k, direction="from_motor", valid=True)] for k in KINDS}
 # Random bytes alone would hardly ever look like the start of a frame.
 PIECES = [b"\xff", b"\xff\xff", b"\xfd", b"\xff\xff\xfd\x00", b"\xfd\xee", b"\x00", b"J 1", b"\n"]
+PIECES += [b"\x55", b"\x55\x55"]
 noise = st.lists(st.sampled_from(PIECES) | st.binary(max_size=6), max_size=12).map(b"".join)
 
 
@@ -46,7 +54,7 @@ def test_the_line_decoder_resynchronises(junk):
 @given(noise)
 def test_decoding_raises_nothing_but_its_own_error(junk):
     decoders = [decode for _, decode in KINDS.values()]
-    decoders += [dynamixel.decode_instruction, feetech.decode_instruction]
+    decoders += [dynamixel.decode_instruction, summed.decode_instruction]
     for decode in [*decoders, unitree_go.decode_command, text.decode]:
         with suppress(FrameError):
             assert decode(junk) is not None

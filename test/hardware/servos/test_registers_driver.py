@@ -8,14 +8,14 @@ from legkin_ros.errors import JobError
 from legkin_ros.hardware.emulator.lockstep import rehearse
 from legkin_ros.hardware.emulator.servo import LIMP
 from legkin_ros.hardware.servos.dynamixel import frames as dxl
+from legkin_ros.hardware.servos.dynamixel1 import frames as ax
 from legkin_ros.hardware.servos.feetech import frames as sts
-from support.hardware import TABLES, Wire, arm, go_to, truth, with_entry
+from legkin_ros.hardware.servos.feetech_scs import frames as scs
+from legkin_ros.hardware.servos.hiwonder import frames as lx
+from support.hardware import TABLES, Wire, arm, go_to, memory, servo, truth, with_entry
 
-both = pytest.mark.parametrize("protocol", TABLES)
-
-
-def memory(rig, index=1):
-    return rig.emulator.lines[0].chain.servos[index].memory
+both = pytest.mark.parametrize("protocol", ["dynamixel", "feetech"])
+every_family = pytest.mark.parametrize("protocol", TABLES)
 
 
 @both
@@ -35,13 +35,15 @@ def test_the_goal_and_the_speed_limit_are_set_before_torque_goes_on(protocol):
     ("protocol", "register", "value", "why"),
     [
         ("dynamixel", dxl.MODE, 1, "is in operating mode 1"),
-        ("dynamixel", dxl.DRIVE_MODE, 4, "has a time-based profile"),
         ("dynamixel", dxl.FIRMWARE, 37, "has firmware 37"),
-        ("dynamixel", dxl.MAX_POSITION, 3500, "takes goals from 0 to 3500 only"),
+        ("dynamixel", dxl.MAX_POSITION, 20, "takes goals from 0 to 20 only"),
         ("feetech", sts.MODE, 1, "is in operating mode 1"),
-        ("feetech", sts.PHASE, 0x1C, "gives multi-turn readings"),
         ("feetech", sts.RESOLUTION, 2, "has an angle resolution of 2"),
-        ("feetech", sts.MAX_POSITION, 0, "takes goals from 0 to 0 only"),
+        ("feetech", sts.MAX_POSITION, 0, "is set to turn without limits"),
+        ("dynamixel1", ax.MAX_POSITION, 0, "is in wheel mode"),
+        ("dynamixel1", ax.TORQUE_LIMIT, 0, "has a torque limit of 0"),
+        ("feetech_scs", scs.MAX_POSITION, 0, "is in wheel mode"),
+        ("hiwonder", lx.MODE, 1, "is in motor mode"),
     ],
 )
 def test_a_servo_set_up_unsafely_is_never_switched_on(protocol, register, value, why):
@@ -50,9 +52,7 @@ def test_a_servo_set_up_unsafely_is_never_switched_on(protocol, register, value,
         wire = Wire(rig.emulator, protocol)
         with pytest.raises(JobError, match=rf"ID 2 \(elbow\) {why}"):
             rig.controller.enable()
-        assert all(
-            write == (TABLES[protocol].TORQUE.address, {1: 0, 2: 0}) for write in wire.writes()
-        )
+        assert wire.writes() == []
 
 
 @both
@@ -102,7 +102,7 @@ def test_a_joint_a_little_past_its_limit_is_eased_in(protocol):
     assert (np.diff(elbow) <= 0).all() and (np.diff(elbow) > -0.005).all()
 
 
-@both
+@pytest.mark.parametrize("protocol", [name for name in TABLES if name != "hiwonder"])
 def test_a_restart_between_two_cycles_is_noticed(protocol):
     with rehearse(arm(protocol)) as rig:
         rig.controller.enable()
@@ -164,12 +164,12 @@ def test_a_slow_feetech_gets_no_speed_limit_that_it_would_take_for_none(phase, c
         assert dict(wire.writes())[sts.SPEED_LIMIT.address][2] == count
 
 
-@both
+@every_family
 def test_a_stop_gets_through_though_replies_to_an_interrupted_read_drown_its_start(protocol):
     with rehearse(arm(protocol, stop="limp")) as rig:
         rig.controller.enable()
         line = rig.emulator.lines[0]
-        line.baud = 1  # deaf, until the host has paused for a reply
+        line.baud = servo(rig, 0).baud = servo(rig, 1).baud = 1  # deaf until the host pauses
         rig.emulator.record = lambda _: setattr(line, "baud", None)
         rig.plant.close()
         rig.emulator.serve()

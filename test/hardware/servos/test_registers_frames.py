@@ -1,8 +1,11 @@
 import pytest
 
 from legkin_ros.hardware.servos.dynamixel import frames as dynamixel
+from legkin_ros.hardware.servos.dynamixel1 import frames as ax
 from legkin_ros.hardware.servos.feetech import frames as feetech
+from legkin_ros.hardware.servos.feetech_scs import frames as scs
 from legkin_ros.hardware.servos.framing import FrameError
+from legkin_ros.hardware.servos.registers import summed
 from legkin_ros.hardware.servos.registers.frames import (
     PING,
     READ,
@@ -12,6 +15,7 @@ from legkin_ros.hardware.servos.registers.frames import (
     Instruction,
     Register,
     StatusPacket,
+    signed_magnitude,
 )
 from support.hardware import golden
 
@@ -19,10 +23,14 @@ from support.hardware import golden
 def each(**wanted):
     cases = [
         pytest.param(table, frame, id=frame["name"])
-        for table, prefix in [(dynamixel, "dxl"), (feetech, "sts")]
+        for table, prefix in [(dynamixel, "dxl_"), (feetech, "sts"), (ax, "dxl1"), (scs, "scs")]
         for frame in golden(prefix, **wanted)
     ]
     return pytest.mark.parametrize(("table", "frame"), cases)
+
+
+def codec(table):
+    return dynamixel if table is dynamixel else summed
 
 
 @each(direction="to_motor", valid=True)
@@ -31,14 +39,17 @@ def test_instructions_are_the_makers_bytes(table, frame):
     id, instruction = fields["id"], fields["instruction"]
     packet = Instruction(id, instruction, bytes.fromhex(fields["params"]))
     assert dialect.encode_instruction(packet) == frame["bytes"]
-    assert table.decode_instruction(frame["bytes"]) == packet
+    assert codec(table).decode_instruction(frame["bytes"]) == packet
 
     def spelt(value):
+        if isinstance(value, list):  # several registers of two bytes
+            data = b"".join(each.to_bytes(2, dialect.order) for each in value)
+            return int.from_bytes(data, dialect.order)
         if table is feetech:
             return feetech.unsigned(value, fields.get("sign_bit", 15))
         return value % 2**32
 
-    register = Register(fields.get("address"), fields.get("size", fields.get("length")))
+    register = Register(fields.get("address"), fields.get("size", fields.get("length", 1)))
     if instruction == PING:
         assert dialect.ping(id) == frame["bytes"]
     if instruction == READ:
@@ -47,22 +58,22 @@ def test_instructions_are_the_makers_bytes(table, frame):
         assert dialect.sync_read(register, fields["ids"]) == frame["bytes"]
     if instruction == WRITE and "value" in fields:
         assert dialect.write(id, register, spelt(fields["value"])) == frame["bytes"]
-    if instruction == SYNC_WRITE and "values" in fields:
+    if instruction == SYNC_WRITE and "values" in fields and register.size <= 4:
         values = {int(id): spelt(value) for id, value in fields["values"].items()}
-        assert dialect.sync_write(register, values) == frame["bytes"]
+        assert dialect.sync_write(register, values) == dialect.guard(frame["bytes"])
 
 
 @each(direction="from_motor", valid=True)
 def test_replies_decode_exactly(table, frame):
     fields = frame["fields"]
     status = StatusPacket(fields["id"], fields["error"], bytes.fromhex(fields["params"]))
-    assert table.decode_status(frame["bytes"]) == status
+    assert codec(table).decode_status(frame["bytes"]) == status
     assert table.DIALECT.encode_status(status) == frame["bytes"]
 
 
 @each(valid=False)
 def test_malformed_frames_are_rejected(table, frame):
-    for decode in table.decode_status, table.decode_instruction:
+    for decode in codec(table).decode_status, codec(table).decode_instruction:
         with pytest.raises(FrameError):
             decode(frame["bytes"])
 
@@ -70,11 +81,11 @@ def test_malformed_frames_are_rejected(table, frame):
 def test_negative_values_follow_each_makers_rule():
     data = dynamixel.decode_status(golden("dxl_state_negative")[0]["bytes"]).params
     assert dynamixel.signed(dynamixel.POSITION.within(Register(126, 10), data)) == -5000
-    data = feetech.decode_status(golden("sts_state_negative")[0]["bytes"]).params
+    data = summed.decode_status(golden("sts_state_negative")[0]["bytes"]).params
     block = Register(56, 8)
-    assert feetech.signed(feetech.POSITION.within(block, data)) == -5
-    assert feetech.signed(feetech.SPEED.within(block, data)) == -300
-    assert feetech.signed(Register(60, 2).within(block, data), 10) == -250
+    assert signed_magnitude(feetech.POSITION.within(block, data)) == -5
+    assert signed_magnitude(feetech.SPEED.within(block, data)) == -300
+    assert signed_magnitude(Register(60, 2).within(block, data), 10) == -250
 
 
 def test_a_checksum_of_ff_does_not_hide_the_next_frame():

@@ -13,7 +13,7 @@ from legkin_ros.hardware.plant import HardwarePlant
 from legkin_ros.hardware.servos.unitree_go import frames as go
 from legkin_ros.model.parts import Servo
 from legkin_ros.sim.collision import CollisionChecker
-from support.hardware import Wire, arm, go_to, golden, load, truth, with_entry
+from support.hardware import Wire, arm, go_to, golden, load, truth, wait, with_entry
 
 GEAR = 6.33
 
@@ -123,7 +123,7 @@ def test_enable_is_refused_away_from_rest():
         with pytest.raises(JobError, match=r"RR_hip_pitch is not at rest.* 0\.(29|30)\d rad"):
             rig.controller.enable()
         assert rig.plant.read() is None
-        assert {frame.mode for frame in wire.take()} == {0}
+        assert all(map(is_damping, wire.take()))
 
 
 @pytest.mark.parametrize("gap", [0.0, 0.3])
@@ -217,7 +217,7 @@ def test_motors_whose_replies_never_arrive_keep_getting_the_stop():
         assert len(frames) > 10 and all(map(is_damping, frames))
 
 
-def test_a_new_driver_first_stops_the_motors_and_catches_a_robot_left_standing():
+def test_a_new_driver_damps_a_robot_left_standing_before_its_first_reading():
     robot = load("quadruped")
     with rehearse(robot) as rig:
         rig.controller.enable()
@@ -228,10 +228,10 @@ def test_a_new_driver_first_stops_the_motors_and_catches_a_robot_left_standing()
         wire, clock = Wire(rig.emulator, "unitree_go"), rig.plant.clock
         ports = [str(line.path) for line in rig.emulator.lines]
         with HardwarePlant(robot, ports, clock, wait=clock.wait) as restarted:
-            assert wire.take()[0] == go.MotorCommand(go.BROADCAST)
-            for _ in range(50):
-                restarted.read()
-                clock.sleep_until(clock.now() + restarted.period)
+            frames = wire.take()
+            assert frames[0].id == go.BROADCAST and all(map(is_damping, frames))
+            wait(rig, 0.16)  # as long as a node takes to start
+            restarted.read()
             assert is_damping(wire.take()[-1])
             assert rig.emulator.simulator.ground_truth().pose[2, 3] > 0.33
 

@@ -35,7 +35,7 @@ def test_every_problem_is_listed():
     found = problems(
         with_hardware(robot, joints={"shoulder": table["shoulder"], "elbo": table["elbow"]})
     )
-    assert [where for where, _ in found] == ["elbow", "elbo", "wrist", "bus1", "shoulder"]
+    assert [where for where, _ in found] == ["elbow", "elbo", "wrist", "arm", "shoulder"]
     assert "did you mean 'elbow'" in found[1][1]
 
 

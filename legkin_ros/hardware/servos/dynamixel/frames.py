@@ -21,15 +21,21 @@ BAUD = Register(8, 1)
 REPLY_DELAY = Register(9, 1)  # 2 µs
 DRIVE_MODE = Register(10, 1)
 MODE = Register(11, 1)
+HOMING_OFFSET = Register(20, 4)
+PWM_LIMIT = Register(36, 2)
+CURRENT_LIMIT = Register(38, 2)
 SPEED_LIMIT = Register(44, 4)
 MAX_POSITION = Register(48, 4)
 MIN_POSITION = Register(52, 4)
 TORQUE = Register(64, 1)  # the first in RAM; all before it is EEPROM
 REPLY_LEVEL = Register(68, 1)
 HARDWARE_ERROR = Register(70, 1)
+POSITION_P = Register(84, 2)
 WATCHDOG = Register(98, 1)
+GOAL_PWM = Register(100, 2)  # caps the duty in every mode
+GOAL_CURRENT = Register(102, 2)  # caps the current in CURRENT_POSITION_MODE
 PROFILE_ACCELERATION = Register(108, 4)
-PROFILE_SPEED = Register(112, 4)  # 0 means no limit
+PROFILE_SPEED = Register(112, 4)  # 0 means no limit; under PROFILE_BY_TIME, ms for a move
 GOAL = Register(116, 4)
 SPEED = Register(128, 4)
 POSITION = Register(132, 4)
@@ -37,7 +43,9 @@ VOLTAGE = Register(144, 2)
 TEMPERATURE = Register(146, 1)
 
 REBOOT = 0x08
-POSITION_MODE = 3
+POSITION_MODE, EXTENDED_POSITION_MODE, CURRENT_POSITION_MODE = 3, 4, 5
+MULTI_TURN_MODES = EXTENDED_POSITION_MODE, CURRENT_POSITION_MODE
+FULL_PWM = 885
 PROFILE_BY_TIME, GOAL_ENABLES_TORQUE = 0x04, 0x08  # bits of DRIVE_MODE
 SPEED_UNIT = 0.229 * math.tau / 60  # rad/s
 WATCHDOG_UNIT = 0.02  # s
@@ -48,13 +56,6 @@ BAD_INSTRUCTION, BAD_RANGE, BAD_LENGTH, BAD_LIMIT, BAD_ACCESS = 2, 4, 5, 6, 7
 HARDWARE_ERRORS = {1: "voltage", 4: "too hot", 8: "encoder", 16: "electrical", 32: "overload"}
 
 BAUDS = (9600, 57600, 115200, 1_000_000, 2_000_000, 3_000_000, 4_000_000, 4_500_000)
-MODELS = {
-    1000: "XH430-W350", 1010: "XH430-W210", 1020: "XM430-W350", 1030: "XM430-W210",
-    1060: "XL430-W250", 1070: "XC430-W150", 1080: "XC430-W240", 1100: "XH540-W270",
-    1110: "XH540-W150", 1120: "XM540-W270", 1130: "XM540-W150", 1190: "XL330-M077",
-    1200: "XL330-M288", 1210: "XC330-T181", 1220: "XC330-T288", 1230: "XC330-M181",
-    1240: "XC330-M288",
-}  # fmt: skip
 
 _HEADER = b"\xff\xff\xfd\x00"
 _PLAIN, _STUFFED = b"\xff\xff\xfd", b"\xff\xff\xfd\xfd"
@@ -64,10 +65,12 @@ _LONGEST = 2048
 
 
 def encode_instruction(packet: Instruction) -> bytes:
+    """The frame that carries `packet` from the host."""
     return _seal(packet.id, bytes([packet.instruction]) + packet.params)
 
 
 def decode_instruction(frame: bytes) -> Instruction:
+    """One whole `frame` from the host. Raises FrameError if it is damaged."""
     body = _unseal(frame)
     if body[0] == _STATUS:
         raise FrameError("a Dynamixel reply, not an instruction")
@@ -75,10 +78,12 @@ def decode_instruction(frame: bytes) -> Instruction:
 
 
 def encode_status(status: StatusPacket) -> bytes:
+    """The frame that carries `status` from a servo."""
     return _seal(status.id, bytes([_STATUS, status.error]) + status.params)
 
 
 def decode_status(frame: bytes) -> StatusPacket:
+    """One whole `frame` from a servo. Raises FrameError if it is damaged."""
     body = _unseal(frame)
     if body[0] != _STATUS or len(body) < 2:
         raise FrameError("not a Dynamixel reply")

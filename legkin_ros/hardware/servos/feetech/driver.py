@@ -1,67 +1,75 @@
-"""The STS series' side of the register driver: its checks and its speed limit."""
+"""The STS series' side of the register driver: its checks and its limits."""
+
+import struct
+from collections.abc import Iterator
 
 from legkin_ros.hardware.layout import Channel
 from legkin_ros.hardware.servos.feetech import frames as sts
-from legkin_ros.hardware.servos.registers.frames import Register
+from legkin_ros.hardware.servos.feetech.models import MODELS, SERIES
+from legkin_ros.hardware.servos.registers import summed
+from legkin_ros.hardware.servos.registers.frames import Memory, signed_magnitude
+from legkin_ros.hardware.servos.registers.series import ModelEntry, Series, Setting, duty_limit
 
+_MOTION = struct.Struct("<HH")
 # Above what any STS servo reaches, and within the register in either of its units.
 _TOP_SPEED = 12.0  # rad/s
 
 
-class FeetechSeries:
-    dialect = sts.DIALECT
-    torque = sts.TORQUE
-    goal = sts.GOAL
-    damping: int | None = sts.DAMPING
+class FeetechSeries(Series):
+    dialect, bauds, restart = sts.DIALECT, sts.BAUDS, (sts.REBOOT, 2.0)
+    errors, squeezing, damping = sts.ERRORS, sts.OVERLOAD, sts.DAMPING
+    id, baud, lock, lowest, highest = sts.ID, sts.BAUD, sts.LOCK, sts.MIN_POSITION, sts.MAX_POSITION
+    torque, goal, temperature, voltage = sts.TORQUE, sts.GOAL, sts.TEMPERATURE, (sts.VOLTAGE, 0.1)
+    identity = summed.IDENTITY
     motion = sts.POSITION.through(sts.SPEED)
-    health = sts.PHASE.through(sts.TEMPERATURE)
-    setup = sts.MIN_POSITION.through(sts.MODE)
+    health = (sts.PHASE.through(sts.TEMPERATURE),)
+    setup = (sts.MIN_POSITION.through(sts.MAX_TORQUE),)
 
-    def movement(self, motion: bytes, health: bytes) -> tuple[int, float]:
-        count, speed = (
-            sts.signed(r.within(self.motion, motion)) for r in (sts.POSITION, sts.SPEED)
-        )
-        return count, speed * self._speed_unit(health)
+    def identify(self, id: int, table: Memory) -> ModelEntry | None:
+        number = table.get(sts.MODEL)
+        series = SERIES.get(number & 0xFF)
+        if table.get(sts.ID) != id or table.get(sts.BYTE_ORDER) or not series:
+            return None
+        return MODELS.get(number, ModelEntry(f"{series} model {number}"))
 
-    def temperature(self, health: bytes) -> int:
-        return sts.TEMPERATURE.within(self.health, health)
+    def movement(self, motion: bytes, table: Memory, model: ModelEntry) -> tuple[int, float]:
+        count, speed = _MOTION.unpack(motion)
+        unit = sts.speed_unit(table[sts.PHASE.address])
+        return signed_magnitude(count), signed_magnitude(speed) * unit
 
-    def complaint(self, error: int, health: bytes) -> str:
-        names = [name for bit, name in sts.ERRORS.items() if error & bit]
-        return ", ".join(names) or f"error {error}"
+    def objections(self, table: Memory) -> Iterator[str]:
+        if (mode := table.get(sts.MODE)) != sts.POSITION_MODE:
+            yield f"is in operating mode {mode}; set register 33 to 0, position control"
+        elif not table.get(sts.MAX_POSITION):
+            yield "is set to turn without limits; set register 11 to 4095"
+        if (resolution := table.get(sts.RESOLUTION)) != 1:
+            yield f"has an angle resolution of {resolution}; set register 30 to 1"
 
-    def lapse(self, channel: Channel, health: bytes) -> str:
-        # Goals may switch a restarted servo on again, but its speed limit is forgotten.
-        speed_limit = sts.SPEED_LIMIT.within(self.health, health)
-        if sts.TORQUE.within(self.health, health) != 1 or speed_limit != self._limit(
-            channel, health
-        ):
-            return "that its torque went off, as after a brown-out"
-        return ""
-
-    def objection(self, setup: bytes) -> str:
-        if (mode := sts.MODE.within(self.setup, setup)) != sts.POSITION_MODE:
-            return f"is in operating mode {mode}; set register 33 to 0, position control"
-        if sts.PHASE.within(self.setup, setup) & sts.MULTI_TURN:
-            return "gives multi-turn readings; clear bit 4 of register 18 and keep its other bits"
-        if (resolution := sts.RESOLUTION.within(self.setup, setup)) != 1:
-            return f"has an angle resolution of {resolution}; set register 30 to 1"
-        return ""
-
-    def travel(self, setup: bytes) -> tuple[int, int]:
-        return sts.MIN_POSITION.within(self.setup, setup), sts.MAX_POSITION.within(
-            self.setup, setup
-        )
-
-    def settings(self, channel: Channel, setup: bytes, health: bytes) -> list[tuple[Register, int]]:
-        return [(sts.ACCELERATION, 0), (sts.SPEED_LIMIT, self._limit(channel, health))]
-
-    def _limit(self, channel: Channel, health: bytes) -> int:
-        """At least one step: less is 0 to the servo, which means either stop or full speed."""
+    def settings(self, channel: Channel, table: Memory, model: ModelEntry) -> list[Setting]:
         speed = min(channel.max_speed * abs(channel.ratio), _TOP_SPEED)
-        return max(int(speed / sts.SPEED_STEP), 1) * round(
-            sts.SPEED_STEP / self._speed_unit(health)
-        )
+        # At least one step: less is 0 to the servo, which means either stop or full speed.
+        steps = max(int(speed / sts.SPEED_STEP), 1)
+        counts = round(sts.SPEED_STEP / sts.speed_unit(table.get(sts.PHASE)))
+        return [(sts.ACCELERATION, 0), (sts.SPEED_LIMIT, steps * counts)]
 
-    def _speed_unit(self, health: bytes) -> float:
-        return sts.speed_unit(sts.PHASE.within(self.health, health))
+    def effort_limit(
+        self, channel: Channel, effort: float, table: Memory, model: ModelEntry
+    ) -> Setting | None:
+        return duty_limit(channel, effort, sts.TORQUE_LIMIT, sts.FULL_TORQUE)
+
+    def position(self, value: int) -> int:
+        return signed_magnitude(value)
+
+    def complaint(self, error: int, table: Memory) -> str:
+        return super().complaint(error, table) or f"error {error}"
+
+    def details(self, table: Memory) -> dict[str, int | str]:
+        return {
+            "firmware": "{}.{}".format(*table.block(sts.FIRMWARE)),
+            "mode": table.get(sts.MODE),
+            "phase": table.get(sts.PHASE),
+            "homing_offset": signed_magnitude(table.get(sts.OFFSET), 11),
+            "position_p": table.get(sts.POSITION_P),
+            "torque_limit": table.get(sts.TORQUE_LIMIT),
+            "eeprom": "locked" if table.get(sts.LOCK) else "unlocked",
+        }

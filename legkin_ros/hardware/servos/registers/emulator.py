@@ -1,9 +1,12 @@
-"""A bus of emulated servos that take Dynamixel's and Feetech's shared instructions."""
+"""A bus of emulated servos that take the instructions which Dynamixel and Feetech share."""
 
-from collections.abc import Sequence
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
-from legkin_ros.hardware.emulator.servo import Shaft, collide
+from legkin_ros.hardware.emulator.servo import Drive, Members, Shaft, collide
+from legkin_ros.hardware.layout import BusLayout
 from legkin_ros.hardware.servos.registers.frames import (
     BROADCAST,
     PING,
@@ -12,32 +15,36 @@ from legkin_ros.hardware.servos.registers.frames import (
     SYNC_WRITE,
     Dialect,
     Instruction,
+    Memory,
     Register,
     StatusPacket,
 )
+from legkin_ros.hardware.servos.registers.series import ModelEntry
 
-_PATIENCE = 0.005  # s that a servo waits for the rest of a frame
-
-
-class Memory(bytearray):
-    def get(self, register: Register) -> int:
-        at, size = register
-        return self[at] if size == 1 else int.from_bytes(self[at : at + size], "little")
-
-    def block(self, register: Register) -> bytes:
-        return bytes(self[register.address : register.address + register.size])
-
-    def put(self, register: Register, value: int) -> None:
-        data = (value % (1 << 8 * register.size)).to_bytes(register.size, "little")
-        self[register.address : register.address + register.size] = data
+PATIENCE = 0.005  # s that a servo waits for the rest of a frame
 
 
 def overlaps(a: Register, b: Register) -> bool:
+    """Whether two blocks share a byte."""
     return a.address < b.address + b.size and b.address < a.address + a.size
+
+
+def pursue(shaft: Shaft, goal: float, step: float, duty: float = 1.0) -> None:
+    """Drive a `shaft` towards `goal`, as a position servo's own loop does.
+
+    Args:
+        goal: in rad from the servo's zero.
+        step: the most, in rad, by which the servo's speed limit lets its aim move on.
+        duty: the share of its stall torque that it may use.
+    """
+    start = shaft.drive.angle if shaft.drive.kp is None else shaft.angle
+    limit = math.inf if duty >= 1 else duty * shaft.stall_torque if duty else 0.0
+    shaft.drive = Drive(min(max(goal, start - step), start + step), limit=limit)
 
 
 class RegisterServo(Protocol):
     shaft: Shaft
+    baud: int
     memory: Memory
 
     @property
@@ -55,14 +62,17 @@ class RegisterServo(Protocol):
 
 
 class RegisterChain:
+    """A `ServoChain` of `servos` that speak `dialect`."""
+
     def __init__(self, dialect: Dialect, servos: Sequence[RegisterServo]) -> None:
         self.servos = servos
         self._dialect = dialect
         self._decoder = dialect.instructions()
         self._heard = 0.0
+        self.host_baud: int | None = None  # None if the servos are to hear at any rate
 
     def hear(self, data: bytes, now: float) -> list[bytes]:
-        if now - self._heard > _PATIENCE:
+        if now - self._heard > PATIENCE:
             self._decoder.clear()
         self._heard = now
         return [reply for packet in self._decoder.feed(data) for reply in self._serve(packet, now)]
@@ -81,7 +91,7 @@ class RegisterChain:
         id, instruction, params = packet
         by_id: dict[int, list[RegisterServo]] = {}
         for servo in self.servos:
-            if servo.shaft.powered:
+            if servo.shaft.powered and self.host_baud in (None, servo.baud):
                 by_id.setdefault(servo.id, []).append(servo)
 
         def ask(id: int, instruction: int, params: bytes) -> list[bytes]:
@@ -92,7 +102,7 @@ class RegisterChain:
             return ask(id, instruction, params)
         span = self._dialect.span
         head, rest = params[: span.size], params[span.size :]
-        if instruction == SYNC_READ:
+        if instruction == SYNC_READ and self._dialect.has_sync_read:
             replies: list[bytes] = []
             for id in rest:
                 # Each servo waits for the one before it, so a silent one silences the rest.
@@ -108,3 +118,27 @@ class RegisterChain:
             return []
         replies = [reply for id in sorted(by_id) for reply in ask(id, instruction, params)]
         return replies if instruction == PING else []
+
+
+def chain_of(
+    dialect: Dialect, make: Callable[..., RegisterServo], models: Mapping[int, ModelEntry]
+) -> Callable[[BusLayout, Members], RegisterChain]:
+    """A family's emulator, whose servos are of the model that the profile names, if it has that.
+
+    Args:
+        dialect: the family's frames.
+        make: makes a servo from an ID, a shaft, a baud rate and, optionally, a model number.
+        models: the family's table of models.
+    """
+    numbers = {_plain(entry.name): (number,) for number, entry in models.items()}
+
+    def chain(bus: BusLayout, members: Members) -> RegisterChain:
+        named = {c.id: numbers.get(_plain(c.servo.model), ()) for c in bus.channels}
+        servos = [make(id, shaft, bus.baud, *named.get(id, ())) for id, shaft in members]
+        return RegisterChain(dialect, servos)
+
+    return chain
+
+
+def _plain(name: str) -> str:
+    return re.sub("[-_]", "", name.lower())

@@ -3,13 +3,12 @@
 import logging
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
-from legkin_ros.hardware.exchange import BusRequest, Talk
+from legkin_ros.hardware.exchange import BusRequest, Talk, silent_talk
 from legkin_ros.hardware.layout import Channel
-from legkin_ros.hardware.servos.driver import Reading
+from legkin_ros.hardware.servos.driver import Reading, Traffic
 from legkin_ros.hardware.servos.text import frames as text
-from legkin_ros.model.profile.hardware import StopMode
+from legkin_ros.model.profile.families import StopMode
 
 log = logging.getLogger(__name__)
 
@@ -18,11 +17,14 @@ _SKETCH_REACH = 90.0  # degrees to each side
 
 
 class TextDriver:
+    """A `Driver` for the joints of `channels`."""
+
     def __init__(self, channels: Sequence[Channel]) -> None:
         self.readings = [Reading(channel) for channel in channels]
-        self.servos = [replace(channel.servo, input="black_box") for channel in channels]
+        self.servos = [channel.servo.position_only(feedback=False) for channel in channels]
         self._limits = [c.count_limits(_SCALE, int(100 * text.MAX_DEGREES)) for c in channels]
         self._goals = [channel.rest for channel in channels]
+        self.period, self.traffic = math.nan, Traffic(0)
         self._is_driven = False
         self._warned: set[Reading] = set()
 
@@ -39,11 +41,14 @@ class TextDriver:
             speed = (goal - reading.position) / elapsed if 0 < elapsed < math.inf else 0.0
             reading.update(goal, speed, answer)
 
-    def inspect(self) -> Talk:
-        yield from ()
+    def inspect(self, problems: list[str]) -> Talk:
+        return silent_talk()
 
     def arm(self, position: Sequence[float]) -> Talk:
         return self.drive(position, (), ())
+
+    def disarm(self) -> Talk:
+        return silent_talk()
 
     def drive(
         self, position: Sequence[float], speed: Sequence[float], effort: Sequence[float]
@@ -61,10 +66,19 @@ class TextDriver:
     def set_gains(self, kp: Sequence[float] | None, kd: Sequence[float] | None) -> None:
         """These servos keep their own."""
 
+    def limit_effort(self, index: int, effort: float | None) -> Talk:
+        for reading in self.readings:
+            if reading.channel.index == index and effort is not None:
+                log.warning("%s is a hobby servo, whose effort has no bound", reading.channel.name)
+        return silent_talk()
+
+    def leave(self) -> Talk:
+        return silent_talk()
+
     def halt(self, mode: StopMode, position: Sequence[float]) -> Talk:
         if mode == "limp" and self._is_driven:
             log.warning("hobby servos hold their last goal; only their power switch relaxes them")
-        yield from ()
+        return silent_talk()
 
     def _check_reach(self, reading: Reading, angle: float) -> None:
         """The board cannot say how far its servos turn, so this can only warn."""

@@ -4,29 +4,26 @@ import math
 from collections.abc import Sequence
 
 from legkin_ros.errors import LegkinError
-from legkin_ros.hardware.exchange import Answer, BusRequest, Talk
+from legkin_ros.hardware.exchange import Answer, BusRequest, Talk, silent_talk
 from legkin_ros.hardware.layout import Channel
-from legkin_ros.hardware.servos.driver import Reading, error_kind
+from legkin_ros.hardware.servos.driver import Reading, Traffic
 from legkin_ros.hardware.servos.framing import Decoder
 from legkin_ros.hardware.servos.unitree_go import frames as go
 from legkin_ros.model.parts import Servo
-from legkin_ros.model.profile.hardware import StopMode
+from legkin_ros.model.profile.families import StopMode
 
 # Torque counts for one count of a gain and one count of error.
 _STIFFNESS = go.TORQUE_SCALE / go.GAIN_SCALE / go.POSITION_SCALE
 _DRAG = go.TORQUE_SCALE / go.GAIN_SCALE / go.SPEED_SCALE
 _FARTHEST = 2**30  # position counts
-# A robot that a killed driver left standing drops when its torque goes off. This catches it.
-_FALLING = 2.0  # rad/s
 
 
 class _Motor:
     """One motor's present goal and last reply, in counts."""
 
-    def __init__(self, channel: Channel, damping: float | None, period: float) -> None:
+    def __init__(self, channel: Channel, damping: float | None) -> None:
         self.reading = Reading(channel, anchored=False)
         self._channel = channel
-        self._period = period
         ratio = abs(channel.ratio)
         self._damping = max(self._gain(damping or channel.servo.kd), 1)
         self.set_gains(None, None)
@@ -37,10 +34,10 @@ class _Motor:
             )
         self._low, self._high = channel.count_limits(go.POSITION_SCALE, _FARTHEST)
         self._max_speed = int(min(channel.max_speed * ratio * go.SPEED_SCALE, go.MAX_COUNT))
-        self._max_torque = int(min(channel.max_effort / ratio * go.TORQUE_SCALE, go.MAX_COUNT))
-        self._turns = 0  # whole rotor turns that the motor's count is off by, in counts
+        self.limit_effort(None)
         self._position = self._speed = 0
-        self.goal = go.MotorCommand(channel.id)
+        # A killed driver may have left the robot standing, and torque-off would let it fall.
+        self.slacken(damped=True)
 
     @property
     def servo(self) -> Servo:
@@ -51,6 +48,11 @@ class _Motor:
         own = self._channel.servo
         self.kp = self._gain(own.kp if kp is None else kp)
         self.kd = max(self._gain(own.kd), 1) if kd is None else self._gain(kd)
+
+    def limit_effort(self, effort: float | None) -> None:
+        channel = self._channel
+        most = min(channel.max_effort, effort or math.inf) / abs(channel.ratio)
+        self._max_torque = max(int(min(most * go.TORQUE_SCALE, go.MAX_COUNT)), 1)
 
     def _gain(self, gain: float) -> int:
         return round(min(gain * go.GAIN_SCALE / self._channel.ratio**2, go.MAX_COUNT))
@@ -66,7 +68,7 @@ class _Motor:
             go.CLOSED_LOOP,
             _clip(round(torque), -self._max_torque, self._max_torque),
             _clip(round(speed * channel.ratio * go.SPEED_SCALE), -self._max_speed, self._max_speed),
-            goal + self._turns,
+            goal + self.reading.rotor_offset * go.TURN,
             self.kp,
             self.kd,
         )
@@ -74,20 +76,21 @@ class _Motor:
     def slacken(self, damped: bool) -> None:
         self.goal = go.MotorCommand(self._channel.id, go.CLOSED_LOOP, kd=self._damping * damped)
 
-    def command(self) -> go.MotorCommand:
+    def command(self, period: float) -> go.MotorCommand:
         """The goal, eased until the motor's three torque terms together are within the limit."""
         goal, limit = self.goal, self._max_torque
-        least, most = self._torques(goal)
+        least, most = self._torques(goal, period)
         if -limit <= least and most <= limit:
             return goal
         if goal.kp:
             excess = most - limit if most > limit else least + limit
+            turns = self.reading.rotor_offset * go.TURN
             shift = math.copysign(math.ceil(abs(excess) / (goal.kp * _STIFFNESS)), excess)
-            position = _clip(goal.position - int(shift) - self._turns, self._low, self._high)
-            goal = goal._replace(position=position + self._turns)
+            position = _clip(goal.position - int(shift) - turns, self._low, self._high)
+            goal = goal._replace(position=position + turns)
         # Where no goal within the position limits will do, soften the motor. Gains are whole
         # counts, so that may take more than one go.
-        while (peak := max(map(abs, self._torques(goal)))) > limit:
+        while (peak := max(map(abs, self._torques(goal, period)))) > limit:
             share = limit / peak
             torque, kp, kd = (int(share * value) for value in (goal.torque, goal.kp, goal.kd))
             goal = goal._replace(torque=torque, kp=kp, kd=kd)
@@ -98,57 +101,64 @@ class _Motor:
         self._position, self._speed = reply.position, reply.speed
         if not reading.anchored:
             from_rest = reply.position - channel.angle(channel.rest) * go.POSITION_SCALE
-            self._turns = round(from_rest / go.TURN) * go.TURN
-        position = channel.position((reply.position - self._turns) / go.POSITION_SCALE)
+            reading.rotor_offset = round(from_rest / go.TURN)
+        reading.rotor = reply.position / go.TURN
+        position = channel.position((reading.rotor - reading.rotor_offset) * math.tau)
         reading.update(position, reply.speed / go.SPEED_SCALE / channel.ratio, answer)
         reading.effort = reply.torque / go.TORQUE_SCALE * channel.ratio
         reading.temperature = reply.temperature
-        reading.error = ""
-        if reply.error:
-            reading.error = go.ERRORS.get(reply.error, f"error {reply.error}")
-            reading.error_kind = error_kind(reading.error)
+        if reply.error or reading.error:
+            reading.report(
+                go.ERRORS.get(reply.error, f"error {reply.error}") if reply.error else ""
+            )
 
-    def _torques(self, goal: go.MotorCommand) -> tuple[float, float]:
+    def _torques(self, goal: go.MotorCommand, period: float) -> tuple[float, float]:
         """The range from where the rotor was last seen to where it will be one period later."""
         spring = goal.kp * _STIFFNESS
         seen = goal.torque + spring * (goal.position - self._position)
         seen += goal.kd * _DRAG * (goal.speed - self._speed)
-        later = seen - spring * self._speed * self._period * go.POSITION_SCALE / go.SPEED_SCALE
+        later = seen - spring * self._speed * period * go.POSITION_SCALE / go.SPEED_SCALE
         return (seen, later) if seen < later else (later, seen)
 
 
 class UnitreeDriver:
+    """A `Driver` whose motors are damped until it is told otherwise.
+
+    Args:
+        channels: the joints on the bus.
+        damping: of a damped joint, in N·m·s/rad; None for each joint's own kd.
+        period: seconds from one cycle to the next.
+    """
+
     def __init__(self, channels: Sequence[Channel], damping: float | None, period: float) -> None:
-        self._motors = [_Motor(channel, damping, period) for channel in channels]
+        self._motors = [_Motor(channel, damping) for channel in channels]
         self.readings = [motor.reading for motor in self._motors]
         self.servos = [motor.servo for motor in self._motors]
-        self._untouched = True
+        self.period, self.traffic = period, Traffic(len(channels))
         self._driven = False
 
     def decoder(self) -> Decoder[go.Reply]:
         return go.replies()
 
     def greeting(self) -> bytes:
-        return (
-            go.encode_command(go.MotorCommand(go.BROADCAST)) if self._untouched else self._to_all()
-        )
+        return self._to_all()
 
     def sense(self) -> Talk:
         driven, self._driven = self._driven, False
         if not driven:
             yield from self._round()
-        if self._untouched and any(abs(r.speed) > _FALLING * r.channel.unit for r in self.readings):
-            yield from self.halt("damp", ())
 
-    def inspect(self) -> Talk:
-        yield from ()
+    def inspect(self, problems: list[str]) -> Talk:
+        return silent_talk()
 
     def arm(self, position: Sequence[float]) -> Talk:
-        self._untouched = False
         for motor in self._motors:
             motor.reading.anchored = True
             motor.aim(position[motor.reading.channel.index])
         yield from self._round()
+
+    def disarm(self) -> Talk:
+        return self.halt("damp", ())
 
     def drive(
         self, position: Sequence[float], speed: Sequence[float], effort: Sequence[float]
@@ -164,9 +174,18 @@ class UnitreeDriver:
             at = motor.reading.channel.index
             motor.set_gains(None if kp is None else kp[at], None if kd is None else kd[at])
 
+    def limit_effort(self, index: int, effort: float | None) -> Talk:
+        for motor in self._motors:
+            if motor.reading.channel.index == index:
+                motor.limit_effort(effort)
+        return silent_talk()
+
+    def leave(self) -> Talk:
+        return silent_talk()  # the motors keep no settings
+
     def halt(self, mode: StopMode, position: Sequence[float]) -> Talk:
         # Not a generator itself: the goals must change even if the port is closed just now.
-        self._untouched = self._driven = False
+        self._driven = False
         for motor in self._motors:
             if mode == "hold" and math.isfinite(where := position[motor.reading.channel.index]):
                 motor.aim(where)
@@ -176,7 +195,7 @@ class UnitreeDriver:
 
     def _to_all(self) -> bytes:
         """One frame that slackens every motor at once, however long their replies then take."""
-        kd = min(motor.command().kd for motor in self._motors)
+        kd = min(motor.command(self.period).kd for motor in self._motors)
         return go.encode_command(go.MotorCommand(go.BROADCAST, go.CLOSED_LOOP, kd=kd))
 
     def _round(self, first: bytes = b"") -> Talk:
@@ -185,7 +204,9 @@ class UnitreeDriver:
         tries = 2
         for motor in self._motors:
             id = motor.goal.id
-            request = BusRequest(go.encode_command(motor.command()), (id,), go.REPLY_SIZE)
+            request = BusRequest(
+                go.encode_command(motor.command(self.period)), (id,), go.REPLY_SIZE
+            )
             for _ in range(tries):
                 answer = yield request
                 if answer.frames:

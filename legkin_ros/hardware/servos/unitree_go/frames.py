@@ -8,6 +8,7 @@ from fastcrc import crc16
 
 from legkin_ros.hardware.servos.framing import Decoder, FrameError
 
+BAUD = 4_000_000
 BROADCAST = 15  # reaches every motor, and none replies
 LOCK, CLOSED_LOOP = 0, 1  # modes
 
@@ -48,6 +49,7 @@ class Reply(NamedTuple):
 
 
 def encode_command(command: MotorCommand) -> bytes:
+    """The frame that carries `command`. Raises FrameError if a value does not fit."""
     id, mode, torque, speed, position, kp, kd = command
     if not (0 <= kp <= MAX_COUNT and 0 <= kd <= MAX_COUNT):
         raise FrameError(f"gains must be 0 to {MAX_COUNT} counts, not {kp} and {kd}")
@@ -55,26 +57,31 @@ def encode_command(command: MotorCommand) -> bytes:
 
 
 def decode_command(frame: bytes) -> MotorCommand:
+    """One whole `frame` from the host. Raises FrameError if it is damaged."""
     _, address, *fields = _unseal(_COMMAND, _COMMAND_HEADER, frame)
     return MotorCommand(address & 15, address >> 4, *fields)
 
 
 def encode_reply(reply: Reply) -> bytes:
+    """The frame that carries `reply`. Raises FrameError if a value does not fit."""
     id, mode, *state, error, foot_force = reply
     return _seal(_REPLY, _REPLY_HEADER, _address(id, mode), *state, error | foot_force << 3)
 
 
 def decode_reply(frame: bytes) -> Reply:
+    """One whole `frame` from a motor. Raises FrameError if it is damaged."""
     _, address, torque, speed, position, temperature, rest = _unseal(_REPLY, _REPLY_HEADER, frame)
     id, mode = address & 15, address >> 4 & 7
     return Reply(id, mode, torque, speed, position, temperature, rest & 7, rest >> 3 & 0xFFF)
 
 
 def commands() -> Decoder[MotorCommand]:
+    """A decoder of what the host sends."""
     return Decoder(_COMMAND_HEADER, 2, lambda *_: COMMAND_SIZE, decode_command, COMMAND_SIZE)
 
 
 def replies() -> Decoder[Reply]:
+    """A decoder of what the motors send."""
     return Decoder(_REPLY_HEADER, 2, lambda *_: REPLY_SIZE, decode_reply, REPLY_SIZE)
 
 
