@@ -7,7 +7,8 @@ from scipy.optimize import minimize
 
 from legkin_ros.checks.finding import Finding, Trial
 from legkin_ros.derive.mechanics import sample_poses
-from legkin_ros.kinematics.chain import CLOSED_FORM_TOLERANCE, NUMERIC_TOLERANCE, Chain
+from legkin_ros.kinematics.chain import Chain
+from legkin_ros.kinematics.compiled import CLOSED_FORM_TOLERANCE, NUMERIC_TOLERANCE
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
 

@@ -30,7 +30,7 @@ RobotArgument = Annotated[
     str,
     typer.Argument(
         metavar="ROBOT",
-        help="so101, pen_arm, plotter, quadruped or a1; or a profile, URDF or xacro file.",
+        help="so101, pen_arm, plotter, quadruped or a1; or a profile, URDF, xacro or MJCF file.",
     ),
 ]
 TipOption = Annotated[

@@ -27,6 +27,7 @@ _WRIST_WORDS = {
     "pan",
 }
 _TOOL_WORDS = {"tool", "tcp", "ee", "eef", "effector", "grasp", "grasptarget", "pinch", "flange"}
+_TOOL_WORDS |= {"attachment", "gripperframe"}
 _SENSOR_WORDS = {"camera", "cam", "optical", "imu", "lidar", "laser", "realsense", "kinect", "zed"}
 _FINGER_WORDS = {"finger", "fingertip", "pad", "jaw"}
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from legkin_ros.derive.defaults import over_defaults
 from legkin_ros.derive.grippers import with_grippers
 from legkin_ros.derive.limbs import with_tips
 from legkin_ros.derive.limits import with_limits
@@ -19,7 +20,7 @@ from legkin_ros.derive.servos import with_servos
 from legkin_ros.derive.stance import with_stance
 from legkin_ros.errors import LegkinError, UnknownNameError
 from legkin_ros.model.dh import dh_robot
-from legkin_ros.model.files import read_yaml
+from legkin_ros.model.files import read_yaml, root_tag
 from legkin_ros.model.problems import FileError, Problem
 from legkin_ros.model.profile.calibration import calibrated, locate_calibration, read_calibration
 from legkin_ros.model.profile.profile import Profile
@@ -47,7 +48,7 @@ def load(
     base: str | None = None,
     xacro_args: Mapping[str, object] | None = None,
 ) -> Robot:
-    """Load a bundled robot by name, or a profile, URDF or xacro file.
+    """Load a bundled robot by name, or a profile, URDF, xacro or MJCF file.
 
     Whatever the files leave out is worked out from the geometry: tips, legs, base type, home pose
     and servo gains. `base` is "fixed" or "floating", and overrides the files. `xacro_args` are for
@@ -124,7 +125,7 @@ def _locate(name: str) -> Path:
     if "://" in name and (found := find_file(name, Path.cwd())):
         return found
     if os.path.isdir(path) and name:
-        raise LegkinError(f"{name} is a folder; name a profile, URDF or xacro file")
+        raise LegkinError(f"{name} is a folder; name a profile, URDF, xacro or MJCF file")
     if path.suffix or os.sep in name:
         raise LegkinError(f"{name}: no such file")
     raise UnknownNameError("file or robot", name, "this folder or the package", bundled)
@@ -136,21 +137,34 @@ def _read(source: Path, profile: Profile, problems: list[Problem]) -> Robot | No
     if profile.dh:
         robot = replace(dh_robot(profile.dh), name=source.stem)
     elif not is_profile(source):
-        robot = read_urdf(source, profile.xacro_args, problems)
+        robot = _read_model(source, profile, problems)
     elif not profile.urdf:
         if problems:  # it is there, but faulty
             return None
-        raise FileError(source, Problem("profile", "urdf", "is missing", "give urdf or dh"))
+        raise FileError(source, Problem("profile", "urdf", "is missing", "give urdf, mjcf or dh"))
     elif path := (
         find_file(profile.urdf, source.parent) or find_file(profile.urdf, source.resolve().parent)
     ):
         found: list[Problem] = []
-        robot = read_urdf(path, profile.xacro_args, found)
+        robot = _read_model(path, profile, found)
         problems += [problem.within(path) for problem in found]
     else:
         mend = "give a path from the profile's folder, or a package:// address"
         raise FileError(source, Problem("profile", "urdf", f"no file {profile.urdf!r}", mend))
-    return robot and replace(robot, name=profile.name or robot.name, source=source, profile=profile)
+    if robot is None:
+        return None
+    name = profile.name or robot.name
+    return replace(robot, name=name, source=source, profile=over_defaults(profile, robot))
+
+
+def _read_model(path: Path, profile: Profile, problems: list[Problem]) -> Robot | None:
+    if root_tag(path) != "mujoco":
+        return read_urdf(path, profile.xacro_args, problems)
+    if profile.xacro_args:
+        raise FileError(path, Problem("profile", "xacro_args", "are not for MJCF", "remove them"))
+    from legkin_ros.model.mjcf.read import read_mjcf  # MuJoCo is slow to import
+
+    return read_mjcf(path, problems)
 
 
 def _complete(robot: Robot, base: str | None, problems: list[Problem]) -> Robot:

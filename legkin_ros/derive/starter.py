@@ -13,7 +13,7 @@ import yaml
 from legkin_ros.derive.heading import DIRECTIONS
 from legkin_ros.derive.stance import standing_height
 from legkin_ros.errors import LegkinError
-from legkin_ros.model.files import MAX_YAML_BYTES, read_bytes, write_atomically
+from legkin_ros.model.files import MAX_YAML_BYTES, read_bytes, root_tag, write_atomically
 from legkin_ros.model.resources import is_profile
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.urdf.packages import find_file
@@ -42,7 +42,8 @@ def _copied(robot: Robot, source: Path, folder: Path) -> Iterator[str]:
     changes = {"calibration": "null"}
     if profile.urdf and (model := find_file(profile.urdf, source.parent)):
         portable = "://" in profile.urdf and find_file(profile.urdf, folder) == model
-        changes["urdf"] = _text(profile.urdf if portable else _address(model, folder))
+        address = _text(profile.urdf if portable else _address(model, folder))
+        changes |= {"urdf": address, "mjcf": address}
     document = yaml.compose(text, yaml.SafeLoader)
     for key, value in reversed(document.value if document else []):
         if key.value in changes and value.value:
@@ -62,7 +63,8 @@ def _fresh(robot: Robot, source: Path, folder: Path) -> Iterator[str]:
     yield "# worked out again at each load. Metres, kilograms, radians and seconds."
     yield "version: 1"
     yield f"name: {_text(robot.name)}"
-    yield f"urdf: {_text(_address(source, folder))}"
+    key = "mjcf" if root_tag(source) == "mujoco" else "urdf"
+    yield f"{key}: {_text(_address(source, folder))}"
     if robot.profile.xacro_args:
         yield "xacro_args:"
         yield from (f"  {_text(k)}: {_text(v)}" for k, v in robot.profile.xacro_args.items())
@@ -120,7 +122,8 @@ def _servos(robot: Robot) -> Iterator[str]:
     yield "  # model: sts3215  # or xl330_m288, xm430_w350, mg996r and others"
     yield "  # impedance: takes a goal angle, speed and torque. position: only a goal angle."
     yield "  # black_box: the same, with hidden gains and a lag in seconds."
-    yield "  input: impedance"
+    inputs = {servo.input for servo in robot.servos.values()} or {"impedance"}
+    yield f"  {'# ' * (len(inputs) > 1)}input: {min(inputs)}"
     yield "  # To suit the model's masses, in N·m/rad and N·m·s/rad. No kd: critically damped."
     yield "  joints:" if robot.servos else "  joints: {}"
     for name, servo in robot.servos.items():

@@ -59,6 +59,14 @@ def read_xml(path: Path) -> etree._Element:
     return parse_xml(read_bytes(path, MAX_XML_BYTES), path)
 
 
+def root_tag(path: Path) -> str | None:
+    """The name of the outermost element of the XML file at `path`, if it has one."""
+    try:
+        return read_xml(path).tag
+    except XmlError as error:
+        return None if error.remains is None else error.remains.tag
+
+
 def parse_xml(
     source: bytes | str, where: Path | str, *, long_values: bool = False
 ) -> etree._Element:

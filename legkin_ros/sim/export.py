@@ -1,5 +1,6 @@
 """A robot as one MJCF file that needs nothing beside it, and saving an export safely."""
 
+import json
 import math
 from pathlib import Path
 from typing import Literal
@@ -11,7 +12,9 @@ from legkin_ros.derive.shapes import outline
 from legkin_ros.derive.stance import leg_length
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.files import write_atomically
+from legkin_ros.model.mjcf.read import PROFILE_TEXT
 from legkin_ros.model.parts import Joint
+from legkin_ros.model.profile.profile import ServoSettings
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.urdf.packages import find_file
 from legkin_ros.sim.meshes import stl_faces
@@ -47,9 +50,10 @@ def _sources(robot: Robot) -> list[Path]:
 
 
 def to_mjcf(robot: Robot, actuators: Actuators = "position") -> str:
-    """The model of `equipped_spec`, with its meshes written into the text."""
+    """The text of `equipped_spec` for `robot` and these `actuators`, with its meshes in it."""
     spec = equipped_spec(robot, actuators, visuals=True)
     _inline_meshes(spec)
+    spec.add_text(name=PROFILE_TEXT, data=_beyond_mjcf(robot, actuators))
     compile_spec(spec, robot)
     return spec.to_xml()
 
@@ -90,6 +94,27 @@ def equipped_spec(
     ctrl = robot.home_q if actuators == "position" else np.zeros(len(robot.actuated))
     spec.add_key(name="home", qpos=qpos, ctrl=ctrl)
     return spec
+
+
+def _beyond_mjcf(robot: Robot, actuators: Actuators) -> str:
+    """As a profile, what MJCF has no words for, so that the file reads back as the same robot."""
+    profile = robot.profile.model_dump(
+        mode="json", include={"version", "gripper", "paper", "gait"}, exclude_defaults=True
+    )
+    if robot.floating:  # a fixed base is exported upright
+        profile |= robot.profile.model_dump(include={"up", "forward"}, exclude_none=True)
+    profile["tips"] = [{"link": tip, "axis": robot.tip_axes.get(tip)} for tip in robot.tips]
+    # Gains that the actuators carry are theirs alone, so that editing them there has effect.
+    keys = ServoSettings.model_fields.keys() - {"model"}
+    keys -= {"kp", "kd"} if actuators == "position" else set()
+    limits, servos = {}, {}
+    for joint in robot.actuated:
+        speeds = {"velocity": joint.velocity, "acceleration": joint.acceleration}
+        limits[joint.name] = {key: value for key, value in speeds.items() if math.isfinite(value)}
+        figures = {key: getattr(robot.servos[joint.name], key) for key in sorted(keys)}
+        servos[joint.name] = {k: v for k, v in figures.items() if v not in (0, math.inf)}
+    profile |= {"limits": {"joints": limits}, "servos": {"joints": servos}}
+    return json.dumps(profile, ensure_ascii=False)
 
 
 def _sort_geoms(body: mujoco.MjsBody) -> None:

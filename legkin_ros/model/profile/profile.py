@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AliasChoices, Field, field_validator, model_validator
 
 from legkin_ros.model.parts import AXES, Vector
 from legkin_ros.model.profile.dh import DhTable
@@ -106,7 +106,7 @@ class Servos(ServoSettings):
 class Profile(Section):
     version: Literal[1]
     name: str | None = None
-    urdf: str | None = None
+    urdf: str | None = Field(default=None, validation_alias=AliasChoices("urdf", "mjcf"))
     xacro_args: dict[str, str] = Field(default_factory=dict)
     dh: DhTable | None = None
     base: Literal["fixed", "floating"] | None = None

@@ -97,7 +97,10 @@ def _document(path: Path, xacro_args: Mapping[str, str], problems: list[Problem]
         etree.cleanup_namespaces(root)
     if root.tag != "robot":
         message = f"starts with <{root.tag}>"
-        raise FileError(path, Problem("bad-element", "the file", message, "a URDF has <robot>"))
+        raise FileError(
+            path,
+            Problem("bad-element", "the file", message, "a URDF has <robot>, and MJCF <mujoco>"),
+        )
     for what, found, limit in (
         ("links or joints", max(len(root.findall("link")), len(root.findall("joint"))), MAX_LINKS),
         ("shapes", len(root.findall("link/*/geometry")), MAX_SHAPES),

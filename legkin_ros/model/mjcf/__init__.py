@@ -1,0 +1,1 @@
+"""MJCF files, as MuJoCo itself compiles them."""
