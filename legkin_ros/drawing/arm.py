@@ -16,7 +16,7 @@ from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array, frozen, transform
 
 LEAST_LIFT = 5e-4  # m
-STEEP = np.radians(30)  # a tilt of the pen that is worth a warning
+STEEP = float(np.radians(30))  # a tilt of the pen that is worth a warning
 
 _BENT = 0.1  # rad that an elbow keeps from straight where a wrist can make up for it
 _STARTS = 24  # postures from which a reference is looked for

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from legkin_ros.drawing.bookmark import distances
+from legkin_ros.drawing.bookmark import Place, distances
 from legkin_ros.drawing.clearance import surface
 from legkin_ros.drawing.plan import Plan
 from legkin_ros.drawing.route import Step
@@ -20,6 +20,8 @@ from legkin_ros.model.transforms import Array
 TOUCH = 2e-4  # m above the paper within which a pen marks it
 
 _BATCH = 50_000  # readings at a time, which bounds the memory for their poses
+_MOST_POINTS = 4_000_000  # along the line, which bounds the memory for finding missing ink
+_OVERLAP = 2e-4  # m that are drawn again on resuming, so that no gap is left
 _MOST_SKIPPED = 0.1  # of the time that the pen should be down
 _MOST_MISSING = 0.5  # of the line
 
@@ -94,6 +96,9 @@ class _Coverage:
         self.inked[np.fromiter(chain.from_iterable(near), np.intp)] = True
         return np.array([not found for found in near])
 
+    def place(self, index: int) -> tuple[int, float]:
+        return int(self._strokes[index]), float(self._along[index])
+
     def due(self, stroke: int, along: float) -> NDArray[np.bool_]:
         return (self._strokes < stroke) | (self._strokes == stroke) & (self._along < along)
 
@@ -107,10 +112,12 @@ class InkRecorder:
     def __init__(self, plan: Plan) -> None:
         self._plan, self._paper = plan, plan.arm.paper
         self._values = array("d")
-        self._coverage = _Coverage(plan.strokes, self._paper.tolerance)
+        self._tolerance = max(self._paper.tolerance, 2 * plan.length / _MOST_POINTS)
+        self._coverage = _Coverage(plan.strokes, self._tolerance)
+        self._left = self._reach = math.inf
         self._surface = surface(plan.arm, plan.strokes)
         self._last = np.full((1, 2), np.nan)  # where the pen last was, if it touched
-        self._squares = self._dragged = self._time = 0.0
+        self._squares = self._dragged = self._time = self._trailing = 0.0
         self._skipped = 0
         self.count, self.duration, self.max_error = 0, 0.0, 0.0
         self.max_depth = self.max_tilt = self.stray_length = 0.0
@@ -129,8 +136,12 @@ class InkRecorder:
         if all(abs(value) < 1e6 for value in q):
             self._add(time, q)
 
+    def brake(self, time: float) -> None:
+        """Note that the arm follows `Plan.brake(time)`: it goes on marking, but has no goal."""
+        self._left, self._reach = time, self._plan.braked_at(time)
+
     def _add(self, time: float, q: Iterable[float]) -> None:
-        if 0 <= time <= self._plan.total_time:
+        if time >= 0:
             self._values.append(time)
             self._values.extend(q)
 
@@ -142,11 +153,8 @@ class InkRecorder:
 
     def _ink(self, rows: Array) -> Ink:
         plan, arm, times = self._plan, self._plan.arm, rows[:, 0]
-        pen, tilts, kinds = (
-            arm.pen_positions(rows[:, 1:]),
-            arm.tilts(rows[:, 1:]),
-            plan.kinds(times),
-        )
+        pen, tilts = arm.pen_positions(rows[:, 1:]), arm.tilts(rows[:, 1:])
+        kinds = np.where(times > self._left, Step.LIFT, plan.kinds(times))
         spots = arm.sheet.from_base(pen)
         low, high = self._surface
         touching = (spots[:, 2] <= TOUCH) & ((low <= spots[:, :2]) & (spots[:, :2] <= high)).all(1)
@@ -158,12 +166,12 @@ class InkRecorder:
         # A pen that an earlier fault left in the paper is not this drawing's doing.
         counted = touching & (kinds != Step.APPROACH)
         self.max_depth = float((-spots[counted, 2]).max(initial=self.max_depth))
-        self._time = float(times.max(initial=self._time))
+        self._time = min(float(times.max(initial=self._time)), self._reach)
 
-        kept, down = (plan.begin <= times) & (times <= plan.end), kinds == Step.INK
-        columns = times - plan.begin, pen, plan.goals(times), down, spots[:, 2], tilts
-        times, pen, goals, down_kept, heights, tilts_kept = (column[kept] for column in columns)
-        ink = Ink(times, pen, goals, down_kept, heights, tilts_kept, marks, stray)
+        kept, down = (plan.begin <= times) & (times <= min(plan.end, self._left)), kinds == Step.INK
+        since, goals = times[kept] - plan.begin, plan.goals(times[kept])
+        ink = Ink(since, pen[kept], goals, down[kept], spots[kept, 2], tilts[kept], marks, stray)
+        self._trailing = ink.max_error or self._trailing
         self.count += len(ink.errors)
         self._skipped += int((down & ~touching).sum())
         self._squares += float(ink.errors @ ink.errors)
@@ -190,6 +198,22 @@ class InkRecorder:
         place, skipped = self._plan.place(self._time), self._plan.skipped
         stroke = place.stroke - skipped.stroke
         return self._coverage.due(stroke, place.along - skipped.along * (stroke == 0))
+
+    def drawn(self, lag: float = 0.0) -> Place:
+        """How much of the whole drawing is surely on the paper. A little more may be.
+
+        `lag` is the seconds by which the pen may be behind its readings.
+        """
+        plan, coverage = self._plan, self._coverage
+        stroke, along = plan.place(max(self._time - lag, 0.0))
+        place = Place(stroke, max(along - _OVERLAP - 1.5 * self._trailing, 0.0))
+        due = self._due()
+        if due.any() and not coverage.inked[np.nonzero(due)[0][-1]]:  # the pen has left its line
+            (inked,) = np.nonzero(due & coverage.inked)
+            stroke, along = coverage.place(inked[-1]) if len(inked) else (0, 0.0)
+            along += plan.skipped.along * (stroke == 0) - 2 * self._tolerance
+            place = min(place, Place(plan.skipped.stroke + stroke, max(along, 0.0)))
+        return max(place, plan.skipped)
 
     def figures(self) -> InkFigures | None:
         """Of all that has been taken; None if the pen was not yet meant to draw in any of it."""

@@ -41,8 +41,7 @@ def lay_out(artwork: Artwork, paper: Paper, layout: Layout) -> list[tuple[Layer,
     """The layers of `artwork`, each with its strokes of (n, 2) points on the `paper`, in metres."""
     room = np.subtract(paper.size, 2 * layout.margin)
     if room.min() <= 0:
-        sizes = (layout.margin, *paper.size)
-        raise LegkinError("a margin of {:g} m leaves nothing of {:g} × {:g} m".format(*sizes))
+        raise LegkinError(f"a margin of {layout.margin:g} m leaves nothing of the paper")
     cos, sin = math.cos(layout.rotation), math.sin(layout.rotation)
     turn = np.array([[cos, -sin], [sin, cos]])
     middle, scale = _fit(artwork, room, turn, layout)

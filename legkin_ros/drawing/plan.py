@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +22,7 @@ from legkin_ros.drawing.speeds import (
     planned_timing,
 )
 from legkin_ros.errors import LegkinError
+from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.clearance import Collides
 from legkin_ros.motion.timing import SpeedProfile
@@ -50,10 +51,12 @@ class Plan:
     strokes: list[Array]  # those that it draws, in paper coordinates
     route: PenRoute
     timing: SpeedProfile
+    speed: float  # m/s
     plain: bool
     layers: list[Layer]  # for each stroke
     whole: list[Array]  # the strokes with those that were drawn before it was resumed
     skipped: Place  # how much of them that was
+    collides: Collides | None  # what it was checked with
 
     @cached_property
     def begin(self) -> float:
@@ -86,6 +89,24 @@ class Plan:
         """The largest angle between the pen and the paper's normal while it draws, in radians."""
         q = self.route.q[1:][self.route.inked]
         return float(self.arm.tilts(q[:: len(q) // 50_000 + 1]).max())
+
+    def adapted(self, robot: Robot, start: Array) -> "Plan":
+        """The same drawing within the limits of `robot`, from rest with all its joints at `start`.
+
+        Raises:
+            JobError: if a point is then out of reach, or something is in the way.
+        """
+        arm, old = self.arm, self.arm.robot
+        if not np.array_equal(*([r.lower, r.upper, r.max_speed] for r in (robot, old))):
+            arm = PenArm(robot, arm.elbow)
+            changes = set(self.route.strokes[self.route.kinds == Step.CHANGE].tolist())
+            route = find_route(arm, self.strokes, start, changes, self.collides)
+        elif np.abs(start[arm.indices] - self.route.q[0]).max() > 1e-9:
+            route = self.route.approached(arm, start, self.collides)
+        else:
+            return self
+        timing = (constant_timing if self.plain else planned_timing)(arm, route, self.speed)
+        return replace(self, arm=arm, route=route, timing=timing)
 
     def _along(self, values: Array, times: Array) -> Array:
         step, fraction = self.timing.locate(times)
@@ -201,6 +222,7 @@ def plan_strokes(
     speed: float | None = None,
     plain: bool = False,
     layers: Sequence[Layer] = (),
+    pause: bool = False,
     skip: Place = BEGINNING,
     collides: Collides | None = None,
 ) -> Plan:
@@ -213,6 +235,7 @@ def plan_strokes(
         speed: m/s with the pen down; by default, the profile's.
         plain: keep that speed through corners, whatever the limits on acceleration.
         layers: the layer of each stroke, if they have any.
+        pause: if they have several pens, wait for each to be put in.
         skip: how much is drawn already.
         collides: tells what overlaps at a pose; with None, nothing is checked.
 
@@ -226,9 +249,12 @@ def plan_strokes(
             f"such as 0.08; not {speed:g}"
         )
     left = remaining(strokes, skip)
+    pens = len({layer.pen for layer in layers})
     layers = list(layers[skip.stroke :]) or [Layer(Outline.merge([]))] * len(left)
-    changes = {i for i in range(1, len(left)) if layers[i].pen != layers[i - 1].pen}
-    route = find_route(arm, left, start, changes, collides)
+    changes = {i for i, layer in enumerate(layers) if not i or layer.pen != layers[i - 1].pen}
+    route = find_route(arm, left, start, changes if pause and pens > 1 else (), collides)
+    if pens > 1 and not pause:
+        _log.warning("one pen draws all %d colours; to change pens, ask for a pause", pens)
     timing = (constant_timing if plain else planned_timing)(arm, route, speed)
     if timing.times[-1] > MAX_DURATION:
         raise LegkinError(
@@ -241,7 +267,7 @@ def plan_strokes(
             arm.robot.name,
             len(left),
         )
-    plan = Plan(arm, left, route, timing, plain, layers, strokes, skip)
+    plan = Plan(arm, left, route, timing, speed, plain, layers, strokes, skip, collides)
     if plan.max_tilt > STEEP:
         _log.warning("the pen will lean by up to %.0f°", math.degrees(plan.max_tilt))
     return plan

@@ -52,6 +52,7 @@ class Request:
     text_height: float | None = None  # m, of a capital; by default the text fills the paper
     hatch: float | None = None  # m between the lines that fill a shape
     hatch_angle: float = math.pi / 4  # rad
+    pause: bool = False  # wait for each pen to be put in, if there are several
     resume: bool = False  # go on from where this drawing was interrupted
 
     def artwork(self) -> Artwork:
@@ -125,6 +126,7 @@ def plan_drawing(
         speed=request.speed,
         plain=request.plain,
         layers=[layer for layer, own in placed for _ in own],
+        pause=request.pause,
         skip=Bookmark(arm, strokes, simulated).read() if request.resume else BEGINNING,
         collides=collides,
     )

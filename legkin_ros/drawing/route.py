@@ -1,7 +1,7 @@
 """The whole way of the joints through a drawing, as short straight steps, not yet timed."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import IntEnum
 
 import numpy as np
@@ -55,6 +55,16 @@ class PenRoute:
         """The steps that are the drawing itself."""
         return self.kinds == Step.INK
 
+    def approached(self, arm: PenArm, start: Array, collides: Collides | None) -> "PenRoute":
+        """With its way in replaced by one from `start`. The arguments are as for `find_route`."""
+        count = len(arm.home)
+        settling = np.nonzero(self.kinds == Step.APPROACH)[0][-1]
+        rows = _approach(arm, start, self.q[settling], collides)
+        way = _route(arm, np.hstack([rows, rows[:, 7 : 7 + count]]))
+        columns = ((getattr(way, f.name), getattr(self, f.name)) for f in fields(self))
+        steps = len(way.kinds)
+        return PenRoute(*(np.concatenate([new[:steps], old[settling:]]) for new, old in columns))
+
 
 # A table has a row for each corner: where that is, and then about the step that leads to it.
 _XY, _UP, _ALONG, _SECONDS, _KIND, _STROKE = slice(0, 2), 2, 3, 4, 5, 6
@@ -72,7 +82,7 @@ def _table(arm: PenArm, strokes: list[Array], changes: Collection[int]) -> Array
         before = [(*first, 1, 0, 0, travel, index)]
         if not index:
             before.append((*first, 1, 0, SETTLE_TIME, Step.APPROACH, index))
-        elif index in changes:
+        if index in changes:
             before.append((*first, 1, 0, _CHANGE_TIME, Step.CHANGE, index))
         after = (
             [] if len(along) and along[-1] > 1e-9 else [(*last, 0, 0, _DOT_TIME, Step.INK, index)]
@@ -142,13 +152,14 @@ def _raised(arm: PenArm, table: Array, q: Array) -> Array:
 
 
 def _approach(arm: PenArm, start: Array, first: Array, collides: Collides | None) -> Array:
-    """Rows of a table and then joints, from `start` to just before the chain is at `first`."""
+    """Rows of a table and then joints, from `start` until the arm's joints are at `first`."""
     here, lift = start[arm.indices], arm.lift
     steps = [(0.0, here), (_DOT_TIME, here)]
     if lift and here[-1] != lift.up:
         here = np.append(here[:-1], lift.up)
         steps += [(lift.seconds, here), (lift.pause, here)]
-    steps += [(0.0, np.append(q, here[len(q) :])) for q in way_in(arm, start, first, collides)]
+    corners = way_in(arm, start, first[: len(arm.home)], collides)
+    steps += [(0.0, np.append(q, here[len(q) :])) for q in (*corners, first)]
     return np.array([(0, 0, 1, 0, seconds, Step.APPROACH, 0, *q) for seconds, q in steps])
 
 
@@ -171,7 +182,7 @@ def find_route(
     Raises:
         JobError: for the first point that the pen cannot get to, or for a collision.
     """
-    count, seed = len(arm.home), start[arm.indices[: len(arm.home)]]
+    seed = start[arm.indices[: len(arm.home)]]
     arm.solve(strokes[0][:1], seed)  # a wrong unit is better told as out of reach
     length = sum(np.linalg.norm(np.diff(stroke, axis=0), axis=1).sum() for stroke in strokes)
     if length > MAX_LENGTH:
@@ -182,12 +193,16 @@ def find_route(
     raised = _raised(arm, table, q)
     if lift := arm.lift:
         q = np.column_stack([q, np.where(table[:, _UP], lift.up, lift.down)])
-    table[0, _KIND] = Step.APPROACH
-    approach = _approach(arm, start, q[0, :count], collides)
-    rows = np.vstack(
-        [np.hstack([approach, approach[:, 7 : 7 + count]]), np.hstack([table, q, raised])]
-    )
+    if arm.rise:
+        arm.chain.prepare()  # a drawing that fails needs the solver at once, to lift its pen
+    route = _route(arm, np.hstack([table, q, raised]))
+    check_route(arm, start, np.vstack([route.q, route.raised]), collides)
+    return route.approached(arm, start, collides)
 
+
+def _route(arm: PenArm, rows: Array) -> PenRoute:
+    """From rows of a table, each followed by the arm's joints and by the chain's when raised."""
+    count, lift = len(arm.home), arm.lift
     turns = np.abs(np.diff(rows[:, 7 : 7 + count], axis=0)).max(axis=1)
     free = _in_joint_space(arm, rows) | (rows[1:, _KIND] == Step.APPROACH)
     counts = np.where(free, np.ceil((turns - 1e-9) / _TRAVEL_STEP), 1).astype(np.intp)
@@ -202,7 +217,5 @@ def find_route(
     turned = _LEVER * np.abs(np.diff(q[:, :count], axis=0)).max(axis=1)
     lengths = np.where(kinds >= Step.TRAVEL, np.maximum(lengths, turned), lengths)
     lengths = np.where(seconds > 0, _STEP, np.maximum(lengths, 1e-12))
-    drawing = np.append(False, kinds != Step.APPROACH)
-    check_route(arm, start, np.vstack([q[drawing], raised[drawing]]), collides)
     numbers = rows[1:, _STROKE].astype(np.intp)
     return PenRoute(q, raised, points, rows[:, _ALONG].copy(), lengths, seconds, kinds, numbers)

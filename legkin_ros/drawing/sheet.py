@@ -18,7 +18,9 @@ def paper_of(robot: Robot) -> Paper:
             "`paper: {center: [0.3, 0.1], size: [0.2, 0.2]}`"
         )
     found = robot.calibration.paper
-    return robot.profile.paper.model_copy(update=found and found.model_dump(exclude_none=True))
+    return robot.profile.paper.model_copy(
+        update=found.model_dump(exclude_none=True) if found else {}
+    )
 
 
 @dataclass(frozen=True, eq=False)

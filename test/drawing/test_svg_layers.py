@@ -103,10 +103,11 @@ LAYERS = """<g inkscape:groupmode="layer" inkscape:label="Sky" stroke="blue">
 
 
 def test_layers_keep_their_order_and_the_pen_changes_with_the_colour():
-    plan = planned(LAYERS)
+    plan = planned(LAYERS, pause=True)
     titles = [layer.title for layer in plan.layers]
     assert titles == ["Sky (#0000ff)"] * 2 + ["Sky (#ff0000)", "Roof (#ff0000)"]
-    ((time, layer),) = plan.pen_changes
+    (start, first), (time, layer) = plan.pen_changes
+    assert start < plan.begin and first.pen == "#0000ff"
     assert layer.title == "Sky (#ff0000)" and plan.place(time) == (2, 0.0)
     assert plan.joints(np.array([time]))[0, 2] == 0.005
 

@@ -87,7 +87,7 @@ class _Machine:
             self._z_origin = self._z - values["Z"] * self._unit
 
     def _point(self, values: dict[str, float], letters: str, *, relative: bool) -> complex:
-        base, (x, y) = self._at if relative else self._origin, letters
+        base, (x, y) = self._at if relative else self._origin, list(letters)
         return complex(
             base.real + values[x] * self._unit if x in values else self._at.real,
             base.imag + values[y] * self._unit if y in values else self._at.imag,

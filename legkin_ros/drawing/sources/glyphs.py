@@ -83,7 +83,7 @@ def glyph(character: str, font: str) -> Glyph | None:
     if own := _font(font).get(character):
         strokes = [np.array(s, dtype=float) - (own.left_offset, 0) for s in own.strokes if s]
         return Glyph(strokes, own.char_width)
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if marks:
         built = glyph(letter, font) if letter.isalpha() else None
         if letter in "ij" and not _ABOVE.keys().isdisjoint(marks):
