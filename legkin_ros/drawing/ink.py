@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import chain
 
@@ -58,7 +58,7 @@ class Ink:
         return float(self.errors.max()) if len(self.errors) else None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class InkFigures:
     """How good the ink is, in metres and radians."""
 
@@ -68,15 +68,15 @@ class InkFigures:
     max_tilt: float  # from the paper's normal
     stray_length: float  # of ink that is further from the drawing than the paper's tolerance
     missing_length: float  # of line that has no ink within that
-    missing: Array = field(repr=False)  # (n, 2) points along that line, in paper coordinates
 
 
 class _Coverage:
-    """Points along the strokes, half a `tolerance` apart, and which of them have ink near."""
+    """Points along the strokes of `plan`, half a tolerance apart, and which have ink near."""
 
-    def __init__(self, strokes: list[Array], tolerance: float) -> None:
-        self._tolerance, parts = tolerance, []
-        for index, stroke in enumerate(strokes):
+    def __init__(self, plan: Plan) -> None:
+        self.tolerance = tolerance = max(plan.arm.paper.tolerance, 2 * plan.length / _MOST_POINTS)
+        parts = []
+        for index, stroke in enumerate(plan.strokes):
             along = distances(stroke)
             count = max(math.ceil(2 * along[-1] / tolerance), 1)
             at = (np.arange(count) + 0.5) * along[-1] / count
@@ -92,7 +92,7 @@ class _Coverage:
         """Ink at the `points`; which of them are off the strokes."""
         if not len(points):
             return np.zeros(0, bool)
-        near = self._tree.query_ball_point(points, self._tolerance)
+        near = self._tree.query_ball_point(points, self.tolerance)
         self.inked[np.fromiter(chain.from_iterable(near), np.intp)] = True
         return np.array([not found for found in near])
 
@@ -101,6 +101,14 @@ class _Coverage:
 
     def due(self, stroke: int, along: float) -> NDArray[np.bool_]:
         return (self._strokes < stroke) | (self._strokes == stroke) & (self._along < along)
+
+
+def missing_points(plan: Plan, ink: Ink) -> Array:
+    """(n, 2) points along the strokes of `plan` that have no `ink` near, in paper coordinates."""
+    coverage = _Coverage(plan)
+    for first in range(0, len(ink.marks), _BATCH):
+        coverage.add(ink.marks[first : first + _BATCH, 1])
+    return coverage.points[~coverage.inked]
 
 
 class InkRecorder:
@@ -112,8 +120,7 @@ class InkRecorder:
     def __init__(self, plan: Plan) -> None:
         self._plan, self._paper = plan, plan.arm.paper
         self._values = array("d")
-        self._tolerance = max(self._paper.tolerance, 2 * plan.length / _MOST_POINTS)
-        self._coverage = _Coverage(plan.strokes, self._tolerance)
+        self._coverage = _Coverage(plan)
         self._left = self._reach = math.inf
         self._surface = surface(plan.arm, plan.strokes)
         self._last = np.full((1, 2), np.nan)  # where the pen last was, if it touched
@@ -211,7 +218,7 @@ class InkRecorder:
         if due.any() and not coverage.inked[np.nonzero(due)[0][-1]]:  # the pen has left its line
             (inked,) = np.nonzero(due & coverage.inked)
             stroke, along = coverage.place(inked[-1]) if len(inked) else (0, 0.0)
-            along += plan.skipped.along * (stroke == 0) - 2 * self._tolerance
+            along += plan.skipped.along * (stroke == 0) - 2 * coverage.tolerance
             place = min(place, Place(plan.skipped.stroke + stroke, max(along, 0.0)))
         return max(place, plan.skipped)
 
@@ -227,7 +234,6 @@ class InkRecorder:
             self.max_tilt,
             self.stray_length,
             float(self._coverage.weights[missing].sum()),
-            self._coverage.points[missing],
         )
 
     def harm(self) -> str:

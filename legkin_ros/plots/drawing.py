@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
 
-from legkin_ros.drawing.ink import Ink, InkFigures
+from legkin_ros.drawing.ink import Ink, missing_points
 from legkin_ros.drawing.plan import Plan
 from legkin_ros.model.transforms import Array
 from legkin_ros.plots.style import legend_below, new_figure, save
@@ -19,7 +19,7 @@ from legkin_ros.plots.style import legend_below, new_figure, save
 _GOAL, _INK, _TRAVEL, _ERROR = "#c5cbd3", "#12358f", "#e08a1e", "#c62828"
 _MM = 1e3
 
-Run = tuple[Plan, Ink, InkFigures]
+Run = tuple[Plan, Ink]
 
 
 def _paper(axes: Axes, plan: Plan) -> None:
@@ -72,7 +72,7 @@ def plot_plan(plan: Plan, path: Path) -> None:
 
 def _view(runs: Mapping[str, Run]) -> Array:
     """The corners of a box around the drawings and their ink, in millimetres; never a thin one."""
-    parts = (part for plan, ink, _ in runs.values() for part in (*plan.strokes, ink.marks[:, 1]))
+    parts = (part for plan, ink in runs.values() for part in (*plan.strokes, ink.marks[:, 1]))
     points = np.concatenate(list(parts)) * _MM
     size = np.ptp(points, axis=0)
     half = np.maximum(size, max(size.max() / 4, 1.0)) / 2 + 0.06 * size.max()
@@ -90,11 +90,12 @@ def _where(mask: NDArray[np.bool_], values: Array) -> Array:
     return np.where(mask, values * _MM, np.nan)
 
 
-def _plot_run(column: tuple[Axes, ...], plan: Plan, ink: Ink, figures: InkFigures) -> None:
+def _plot_run(column: tuple[Axes, ...], plan: Plan, ink: Ink) -> None:
     top, middle, bottom = column
     _paper(top, plan)
     _lines(top, plan.strokes, _GOAL, 3.5, "goal")
-    top.plot(*figures.missing.T * _MM, ".", color=_TRAVEL, markersize=5, label="missing", zorder=2)
+    missing = missing_points(plan, ink).T * _MM
+    top.plot(*missing, ".", color=_TRAVEL, markersize=5, label="missing", zorder=2)
     _lines(top, _joined(ink.marks[~ink.stray]), _INK, 1.1, "ink")
     _lines(top, _joined(ink.marks[ink.stray]), _ERROR, 1.1, "stray")
     errors = np.linalg.norm(ink.pen - ink.goals, axis=1)
@@ -117,7 +118,7 @@ def plot_runs(runs: Mapping[str, Run], path: Path) -> None:
     columns = figure.subplots(3, len(runs), squeeze=False, sharey="row", height_ratios=heights).T
     for column, (name, run) in zip(columns, runs.items(), strict=True):
         _plot_run(column, *run)
-        rms, worst = run[2].rms_error * _MM, run[2].max_error * _MM
+        rms, worst = (run[1].rms_error or 0.0) * _MM, (run[1].max_error or 0.0) * _MM
         column[0].set(xlim=view[:, 0], ylim=view[:, 1])
         column[0].set_title(f"{name}: {rms:.3f} mm rms, {worst:.3f} mm at worst", fontsize=11)
     _legend(columns[0, 0])
