@@ -13,6 +13,11 @@ from typing import Any
 
 # A released module, and the modules that now hold what it held. It may itself still exist.
 MODULES: dict[str, tuple[str, ...]] = {
+    "cli.rig": ("connection.rig",),
+    "control.draw": ("jobs.draw", "connection.rig"),
+    "control.follower": ("control.track",),
+    "control.move": ("connection.recording", "connection.rig"),
+    "control.ownership": ("control.goals",),
     "hardware.bare": ("hardware.calibration.bare",),
     "hardware.drivers.driver": ("hardware.servos.driver",),
     "hardware.drivers.dynamixel": ("hardware.servos.dynamixel.driver",),
@@ -73,7 +78,7 @@ MODULES: dict[str, tuple[str, ...]] = {
     "motion.pacing": (),
     "nodes.body_sensors": ("nodes.sim.body_sensors",),
     "nodes.controller_client": ("nodes.controller.client",),
-    "nodes.controller_server": ("nodes.controller.server",),
+    "nodes.controller_server": ("nodes.controller.server", "nodes.controller.requests"),
     "nodes.draw": ("nodes.draw.node",),
     "nodes.draw_display": ("nodes.draw.display",),
     "nodes.draw_planning": ("nodes.draw.planning",),
@@ -90,7 +95,7 @@ MODULES: dict[str, tuple[str, ...]] = {
     "nodes.rviz": ("nodes.bringup.rviz",),
     "nodes.sim": ("nodes.sim.node",),
     "nodes.walk": ("nodes.walk.node",),
-    "nodes.walk_legs": ("nodes.walk.legs",),
+    "nodes.walk_legs": ("jobs.walk",),
     "nodes.walk_odometry": ("nodes.walk.odometry",),
     "nodes.wiring": ("nodes.bringup.wiring", "nodes.bringup.options"),
     "nodes.wiring_hardware": ("nodes.bringup.wiring_hardware",),
@@ -98,6 +103,8 @@ MODULES: dict[str, tuple[str, ...]] = {
 
 # A released name that has changed, as "module:name".
 NAMES: dict[str, str] = {
+    "control.draw:Pace": "control.clock:ClockPace",
+    "nodes.walk_legs:LegsLink": "jobs.walk:WalkDriver",
     "derive.gains:servos": "derive.servos:servos",
     "hardware.diagnostics:Report": "hardware.diagnostics:HealthReport",
     "hardware.emulator.line:Line": "hardware.emulator.line:SerialLine",

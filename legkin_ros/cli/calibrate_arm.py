@@ -43,7 +43,7 @@ def lag(
 
     Example: legkin calibrate lag my_plotter.yaml --port /dev/ttyUSB0
     """
-    from legkin_ros.cli.rig import open_rig
+    from legkin_ros.connection.rig import open_rig
     from legkin_ros.derive.load import load
     from legkin_ros.hardware.calibration.fit_lag import fit_lags, read_recording, run_sweep
     from legkin_ros.hardware.layout import cycle_period, with_protocol

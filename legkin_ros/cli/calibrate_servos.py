@@ -35,7 +35,7 @@ def stiffness(
 
     Example: legkin calibrate stiffness my_arm.yaml --port /dev/ttyACM0
     """
-    from legkin_ros.cli.rig import open_rig
+    from legkin_ros.connection.rig import open_rig
     from legkin_ros.derive.load import load
     from legkin_ros.hardware.calibration.fit_stiffness import (
         loaded_joints,
@@ -90,7 +90,7 @@ def curve(
 
     Example: legkin calibrate curve my_plotter.yaml --port /dev/ttyACM0 --joint elbow
     """
-    from legkin_ros.cli.rig import open_rig
+    from legkin_ros.connection.rig import open_rig
     from legkin_ros.derive.load import load
     from legkin_ros.hardware.calibration.fit_curve import hobby_joints, measure_curve, unmeasured
     from legkin_ros.hardware.calibration.prompts import human_unit

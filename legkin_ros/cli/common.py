@@ -48,6 +48,13 @@ PortOption = Annotated[
         "Repeat it for each bus, in the profile's order or as BUS=PORT.",
     ),
 ]
+HomeOption = Annotated[
+    bool,
+    typer.Option(
+        "--home/--no-home",
+        help="With --port: go home first, or take over a holding robot where it is.",
+    ),
+]
 SceneOption = Annotated[
     str | None,
     typer.Option(

@@ -12,6 +12,7 @@ import typer
 from legkin_ros.cli.common import (
     Engine,
     EngineOption,
+    HomeOption,
     JsonOption,
     PlotOption,
     PortOption,
@@ -68,6 +69,7 @@ def draw(
     engine: EngineOption = Engine.mujoco,
     port: PortOption = None,
     protocol: ProtocolOption = None,
+    home: HomeOption = True,
     as_json: JsonOption = False,
     plot: PlotOption = None,
     trace: TraceOption = None,
@@ -104,7 +106,7 @@ def draw(
             return
         plans = {"plain": plan_drawing(model, replace(request, plain=True))} if compare else {}
         plans["plain" if plain else "compensated"] = plan
-        inks = {name: run_plan(each, engine, port) for name, each in plans.items()}
+        inks = {name: run_plan(each, engine, port, home) for name, each in plans.items()}
     except JobError as error:
         if as_json:
             failure: dict[str, Any] = {"status": "FAILED", "message": str(error)}
@@ -118,21 +120,19 @@ def draw(
     report(result | ({"plain": before[0]} if before else {}), "\n".join(lines), as_json)
 
 
-def run_plan(plan: "Plan", engine: str, ports: Sequence[str] | None) -> "Ink | None":
-    """Draw with a progress bar. Servos that give no feedback give no ink."""
-    from legkin_ros.cli.rig import open_rig
-    from legkin_ros.control.draw import run_drawing
-    from legkin_ros.hardware.plant import HardwarePlant
+def run_plan(
+    plan: "Plan", engine: str, ports: Sequence[str] | None, home: bool = True
+) -> "Ink | None":
+    """Draw `plan` with a progress bar. Servos with no feedback give no ink."""
+    from legkin_ros.cli.rig import ready_robot
 
     with (
-        open_rig(plan.arm.robot, engine, ports, feed_forward=not plan.plain) as controller,
+        ready_robot(plan.arm.robot, engine, ports, home, feed_forward=not plan.plain) as arm,
         progress("drawing") as advance,
     ):
-        plant = controller.plant
-        if isinstance(plant, HardwarePlant) and plant.unmeasured and not plan.plain:
-            _log.warning("no lag is known for %s; see `legkin calibrate lag`", plant.unmeasured)
-        ink = run_drawing(controller, plan, advance)
-        return ink if plant.has_feedback else None
+        if (unmeasured := getattr(arm.loop, "unmeasured", "")) and not plan.plain:
+            _log.warning("no lag is known for %s; see `legkin calibrate lag`", unmeasured)
+        return arm.draw(plan, wait=False).wait(advance).result
 
 
 def _save(runs: "dict[str, tuple[Plan, Ink]]", plot: Path | None, trace: Path | None) -> None:

@@ -6,7 +6,6 @@ import typer
 
 from legkin_ros.cli.common import (
     BaseOption,
-    Engine,
     JsonOption,
     PortOption,
     RobotArgument,
@@ -15,7 +14,7 @@ from legkin_ros.cli.common import (
 from legkin_ros.cli.servo_options import ProtocolOption
 from legkin_ros.errors import JobError, LegkinError
 
-_SETTLING = 0.5  # s
+_FOR_EVER = 1e9  # s
 
 
 def home(
@@ -35,10 +34,9 @@ def home(
 
     Example: legkin home my_robot.yaml --port /dev/ttyUSB0
     """
-    from legkin_ros.cli.rig import open_rig
+    from legkin_ros.connection.connect import connect
     from legkin_ros.derive.load import load
     from legkin_ros.hardware.layout import with_protocol
-    from legkin_ros.hardware.plant import HardwarePlant
 
     if not port:
         raise LegkinError("home drives real servos, so it needs --port, once for each bus")
@@ -46,16 +44,19 @@ def home(
         raise LegkinError(f"--hold must be 0 or more seconds, not {hold}")
     model = with_protocol(load(robot, base=base.value if base else None), protocol)
     try:
-        if at_rest:
-            with HardwarePlant(model, port) as plant:
-                plant.confirm_rest()
-        with open_rig(model, Engine.mujoco, port) as controller:
-            controller.run(_SETTLING + hold)
+        with connect(model, port=port, enable=False) as connection:
+            if at_rest:
+                connection.confirm_rest()
+            connection.enable()
+            connection.home()
+            connection.sleep(min(hold, _FOR_EVER))
+            if fault := connection.fault:
+                raise JobError(f"stopped: {fault}")
+            measured = connection.read() if connection.has_feedback else None
     except JobError as failure:
         if as_json:
             report({"status": "FAILED", "message": str(failure)}, "", as_json)
         raise
-    measured = controller.state if controller.plant.has_feedback else None
     q = measured.position if measured else model.home_q
     error = float(abs(q - model.home_q).max()) if measured else None
     result = {"status": "OK", "joints": dict(zip(model.joint_names, q, strict=True))}

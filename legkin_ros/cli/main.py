@@ -8,13 +8,14 @@ from types import FrameType
 
 import typer
 
+from legkin_ros.cli.outputs import guarding_inputs
 from legkin_ros.errors import JobError, LegkinError
 
 # Each is a module here that has a function, or a Typer group, of the same name.
 COMMANDS = (
     "fk", "ik", "workspace", "move", "draw", "walk",
     "check", "init", "export",
-    "scan", "calibrate", "home", "emulate", "up", "soak",
+    "scan", "calibrate", "home", "relax", "emulate", "up", "soak",
 )  # fmt: skip
 
 
@@ -24,9 +25,11 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
     for name in names:
         command = getattr(import_module(f"legkin_ros.cli.{name}"), name)
         if isinstance(command, typer.Typer):
+            for each in command.registered_commands:
+                each.callback = each.callback and guarding_inputs(each.callback)
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            app.command(name)(guarding_inputs(command))
     return app
 
 

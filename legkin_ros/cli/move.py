@@ -2,7 +2,6 @@
 
 import logging
 import math
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,6 +12,7 @@ from legkin_ros.cli.common import (
     BaseOption,
     Engine,
     EngineOption,
+    HomeOption,
     JsonOption,
     PlotOption,
     PortOption,
@@ -27,13 +27,13 @@ from legkin_ros.cli.servo_options import ProtocolOption
 from legkin_ros.errors import JobError, LegkinError
 
 if TYPE_CHECKING:
-    from legkin_ros.control.move import Recording
+    from legkin_ros.connection.connection import Connection
+    from legkin_ros.connection.recording import Recording
     from legkin_ros.kinematics.chain import Chain
     from legkin_ros.motion.planner import Move
+    from legkin_ros.motion.targets import Target
 
 _FALLEN = math.radians(45)
-_FAR = 0.005  # m; a miss that calls for an explanation
-_FAILED = 0.05  # of the limb's length; a miss that no servo's play accounts for
 _log = logging.getLogger(__name__)
 
 
@@ -55,6 +55,7 @@ def move(
     base: BaseOption = None,
     port: PortOption = None,
     protocol: ProtocolOption = None,
+    home: HomeOption = True,
     as_json: JsonOption = False,
     plot: PlotOption = None,
     trace: TraceOption = None,
@@ -65,6 +66,7 @@ def move(
 
     Example: legkin move a1 --base fixed --tip FR_toe --xyz 0.22,-0.16,-0.22 --plot move.png
     """
+    from legkin_ros.cli.rig import ready_robot
     from legkin_ros.derive.load import load
     from legkin_ros.hardware.layout import with_protocol
     from legkin_ros.model.transforms import transform
@@ -77,18 +79,18 @@ def move(
     pose = transform(numbers(xyz, "--xyz", 3), [angle_unit(degrees)[0] * a for a in angles])
     _check_files(plot, trace)
     model = with_protocol(load(robot, base=base.value if base else None), protocol)
-    planner = Planner(model, CollisionChecker(model) if check_collisions else None)
+    planner = Planner(model, CollisionChecker(model) if check_collisions and port else None)
     chain = planner.solver.chain(tip or "")
     target = Target(chain.tip, pose[:3, 3] if rpy is None else pose)
     try:
-        # Before the rig opens: a refusal then switches nothing on, and no watchdog runs out.
-        planned = planner.move(Present.at_rest(model.home_q), [target], duration)
-        recording, measured, fell = _run(chain, planned, engine, port)
+        if port and home:  # so that a refusal switches nothing on
+            planner.move(Present.at_rest(model.home_q), [target], duration)
+        with ready_robot(model, engine, port, home, check_collisions=check_collisions) as arm:
+            planned, recording, miss = _run(arm, chain, target, duration)
+            measured = arm.has_feedback
         _save(chain, planned, recording, measured, plot, trace)
-        if fell:
-            raise JobError(f"{model.name} fell over; --base fixed hangs it in the air")
-        if measured:
-            _check_arrival(chain, planned.route.lines[0].miss(recording.poses[-1])[0])
+        if miss:
+            raise miss
     except JobError as error:
         if as_json:
             status = error.status.name if isinstance(error, RefusedError) else "FAILED"
@@ -109,24 +111,33 @@ def _check_files(plot: Path | None, trace: Path | None) -> None:
 
 
 def _run(
-    chain: "Chain", planned: "Move", engine: str, ports: Sequence[str] | None
-) -> "tuple[Recording, bool, bool]":
-    """The recording, whether it was measured or only repeats the command, and whether it fell."""
-    from legkin_ros.cli.rig import open_rig
-    from legkin_ros.control.move import run_move
-    from legkin_ros.sim.simulator import Simulator
+    arm: "Connection", chain: "Chain", target: "Target", duration: float
+) -> "tuple[Move, Recording, JobError | None]":
+    """The plan, what the tip really did and, if it did not arrive, why not."""
+    import numpy as np
 
-    robot = chain.robot
-    with open_rig(robot, engine, ports) as controller, progress("moving") as advance:
-        plant = controller.plant
-        if not isinstance(plant, Simulator):
-            recording = run_move(
-                controller, planned, lambda state: chain.fk(state.position[chain.indices]), advance
-            )
-            return recording, plant.has_feedback, False
-        recording = run_move(controller, planned, lambda _: plant.link_pose(chain.tip), advance)
-        upright = plant.engine.link_pose(robot.root)[2, :3] @ robot.base_pose[2, :3]
-        return recording, True, bool(upright < math.cos(_FALLEN))
+    from legkin_ros.connection.recording import SETTLING, Recorder
+    from legkin_ros.control.goals import GoalError, GoalReason
+
+    robot, simulator, miss = chain.robot, arm.simulator, None
+    recorder = Recorder(
+        arm.loop.status.time,
+        lambda state: (
+            simulator.link_pose(chain.tip) if simulator else chain.fk(state.position[chain.indices])
+        ),
+    )
+    with arm.listening(recorder), progress("moving") as advance:
+        goal = arm.move_line(np.asarray(target.goal), target.tip, duration=duration, wait=False)
+        try:
+            goal.wait(advance)
+        except GoalError as error:
+            if error.reason is not GoalReason.NOT_ARRIVED:
+                raise
+            miss = JobError(str(error))
+        arm.sleep(max(recorder.start + goal.duration + SETTLING - arm.loop.status.time, 0.0))
+    if simulator and arm.true_pose(robot.root)[2, :3] @ robot.base_pose[2, :3] < math.cos(_FALLEN):
+        miss = JobError(f"{robot.name} fell over; --base fixed hangs it in the air")
+    return goal.result, recorder.recording(), miss
 
 
 def _save(
@@ -154,17 +165,6 @@ def _save(
         from legkin_ros.plots.move import plot_move
 
         plot_move(chain, planned.route.lines[0], recording, measured, plot)
-
-
-def _check_arrival(chain: "Chain", error: float) -> None:
-    miss = (
-        f"{chain.tip} ended {error * 1e3:.0f} mm from its target: the floor or another link may be "
-        "in the way, or the load too great"
-    )
-    if not error <= max(_FAILED * chain.size, _FAR):
-        raise JobError(miss)
-    if error > _FAR:
-        _log.warning("%s", miss)
 
 
 def _report(

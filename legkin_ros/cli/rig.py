@@ -1,34 +1,24 @@
 """The robot that a command drives: simulated, or real servos."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
+from typing import Any
 
-from legkin_ros.control.controller import Controller
+from legkin_ros.connection.connect import connect
+from legkin_ros.connection.connection import Connection
 from legkin_ros.model.robot import Robot
-from legkin_ros.sim.dynamics import InverseDynamics
-from legkin_ros.sim.simulator import Simulator
 
 
 @contextmanager
-def open_rig(
-    robot: Robot, engine: str, ports: Sequence[str] | None, feed_forward: bool = True
-) -> Iterator[Controller]:
-    """An enabled robot at home: on `ports` if there are any, or else in `engine`.
+def ready_robot(
+    robot: Robot, engine: str, ports: Sequence[str] | None, home: bool = True, **options: Any
+) -> Iterator[Connection]:
+    """`robot`, enabled: on `ports` if there are any, or else in `engine`.
 
-    However the block ends, the servos are stopped.
+    A simulator starts at home. Servos are taken there, unless `home` is false. `options` are those
+    of `connect`.
     """
-    if not ports:
-        with Simulator(robot, engine) as simulator:
-            controller = Controller(robot, simulator, simulator.dynamics, feed_forward=feed_forward)
-            controller.enable()
-            yield controller
-        return
-    from legkin_ros.hardware.plant import HardwarePlant
-
-    dynamics = InverseDynamics(robot)
-    with closing(HardwarePlant(robot, ports)) as plant:
-        controller = Controller(robot, plant, dynamics, feed_forward=feed_forward)
-        controller.enable()
-        controller.home()
-        controller.run()
-        yield controller
+    with connect(robot, engine=engine, port=ports or None, **options) as connection:
+        if ports and home:
+            connection.home()
+        yield connection

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.interpolate import PchipInterpolator
 
 from legkin_ros.control import spline
+from legkin_ros.control.caution import joint_units, untimed_limits
+from legkin_ros.control.goals import GoalError, GoalReason
 from legkin_ros.control.spline import ACCELERATION, EFFORT, POSITION, VELOCITY
 from legkin_ros.errors import JobError, UnknownNameError
 from legkin_ros.model.robot import Robot
@@ -15,41 +18,72 @@ from legkin_ros.motion.trajectory import MAX_DURATION, MAX_POINTS, Trajectory
 
 log = logging.getLogger(__name__)
 
-_ROUNDING = 1e-9  # rad or m past a limit that is only arithmetic
+EASED = 0.01  # rad past a limit that a point may lie, as a measured pose does; it is moved inside
 _OVERSHOOT = 1e-3  # rad or m that the curve between two points may pass a limit; it is clipped
 _LARGEST = 1e9  # beyond any real value, and small enough that no polynomial overflows
 _TOO_FAST = 1.0 + 1e-6
+_TOO_HARD = 1.02  # of an acceleration limit, which a sampled plan meets only nearly
+_NO_TIME = 1e-3  # s
+_NEAR = 0.02  # rad: a first point this near is where the robot already is
+_STAMPED_NOW = 0.5  # s that a single point with no time may have been on its way
 
 
 @dataclass(frozen=True, eq=False)
 class Admitted:
-    """A trajectory fit to follow, all but the approach to its first knot."""
+    """A trajectory fit to follow, all but the approach to its first knot.
+
+    Making one takes time in proportion to its points. Nothing that the loop does with one does.
+    """
 
     joints: NDArray[np.intp]  # indices into the robot's joints
-    degree: int  # of the approach
     times: Array  # of the knots, s from the start
-    first: Array
-    last: Array
+    knots: Array
+    degrees: NDArray[np.int_]
     segments: Array
+    planned: bool  # by our planners, which have kept the limits of acceleration themselves
+
+    def skipping(self, elapsed: float) -> "Admitted":
+        """What is left once `elapsed` seconds are over. Raises a GoalError if nothing is."""
+        times = self.times
+        if elapsed <= 0 or (times[-1] < _NO_TIME and elapsed < _STAMPED_NOW):
+            return self
+        if elapsed > times[-1]:
+            ago = elapsed - times[-1]
+            raise GoalError(GoalReason.LATE, f"by its stamp it ended {ago:.3f} s ago")
+        ahead = slice(int(np.searchsorted(times, elapsed)), None)
+        rest = times[ahead] - elapsed, self.knots[ahead], self.degrees[ahead], self.segments[ahead]
+        return Admitted(self.joints, *rest, self.planned)
+
+    def only(self, keep: NDArray[np.bool_]) -> "Admitted":
+        """The same for those of its joints that `keep` marks."""
+        knots, segments = self.knots[..., keep], self.segments[..., keep]
+        return Admitted(self.joints[keep], self.times, knots, self.degrees, segments, self.planned)
 
 
-def admit(robot: Robot, trajectory: Trajectory, elapsed: float = 0.0) -> Admitted:
-    """Check a trajectory, of which `elapsed` seconds are already over, and fit its curve.
+def admit(robot: Robot, trajectory: Trajectory, *, planned: bool = False) -> Admitted:
+    """Check a trajectory, fit its curve, and slow it to the joints' limits.
+
+    Args:
+        robot: whose limits apply.
+        trajectory: as it was sent.
+        planned: whether our planners timed it.
 
     Raises:
         JobError: with the reason, if any part of it is unfit.
     """
     joints = _joint_indices(robot, trajectory.joint_names)
     times = _times(trajectory)
-    knots = _knots(trajectory, len(times))
+    knots, degrees = _knots(trajectory, len(times)), _degrees(trajectory)
     positions = knots[:, POSITION]
-    _check_limits(robot, joints, positions.min(axis=0), positions.max(axis=0), _ROUNDING, "a point")
-    if elapsed > times[-1]:
-        raise JobError(f"by its stamp it ended {elapsed - times[-1]:.3f} s ago")
-    degrees = _degrees(trajectory)
-    if elapsed > 0:
-        ahead = np.searchsorted(times, elapsed)
-        times, knots, degrees = times[ahead:] - elapsed, knots[ahead:], degrees[ahead:]
+    slack = EASED * joint_units(robot)[joints]
+    _check_limits(robot, joints, positions.min(axis=0), positions.max(axis=0), slack, "a point")
+    np.clip(positions, robot.lower[joints], robot.upper[joints], out=positions)
+    most = robot.max_acceleration[joints]
+    bounded = not planned and bool(np.isfinite(most).any())
+    if bounded and (corners := degrees == spline.LINEAR).any():
+        # A straight line from point to point turns its corners in no time.
+        knots[corners, VELOCITY] = smooth_velocities(times, positions)[corners]
+        degrees = np.maximum(degrees, spline.CUBIC)
 
     durations = np.diff(times)
     segments = spline.fit(knots, durations, np.minimum(degrees[:-1], degrees[1:]))
@@ -58,31 +92,57 @@ def admit(robot: Robot, trajectory: Trajectory, elapsed: float = 0.0) -> Admitte
         peaks = np.maximum(peaks, spline.peak_speeds(segments, durations))
         least, greatest = spline.position_range(segments)
         _check_limits(robot, joints, least, greatest, _OVERSHOOT, "the curve between points")
-    excess = peaks / robot.max_speed[joints]
-    slowing = excess.max()
-    if slowing > _TOO_FAST:
+    excess, limit = peaks / robot.max_speed[joints], "speed"
+    if bounded:
+        hard = spline.peak_accelerations(segments, durations) / most
+        if hard.max() > max(_TOO_HARD, excess.max() ** 2):
+            excess, limit = np.sqrt(hard), "acceleration"
+    if (slowing := excess.max()) > _TOO_FAST:
         # The segments are in scaled time, so the same path is just given longer.
         times = times[0] + (times - times[0]) * slowing
         knots[:, VELOCITY] /= slowing
         knots[:, ACCELERATION] /= slowing**2
         name = trajectory.joint_names[excess.argmax()]
-        log.warning("trajectory slowed %.3g times to keep %s within its speed limit", slowing, name)
-    return Admitted(joints, int(degrees[0]), times, knots[0].copy(), knots[-1].copy(), segments)
+        log.warning(
+            "trajectory slowed %.3g times to keep %s within its %s limit", slowing, name, limit
+        )
+    return Admitted(joints, times, knots, degrees, segments, planned)
 
 
-def approach(robot: Robot, admitted: Admitted, present: Array) -> tuple[Array, float]:
-    """The segment from the `present` knot to the first one, and how long it takes."""
-    knots = np.array([present, admitted.first])
-    asked = float(admitted.times[0])
-    limits = robot.max_speed[admitted.joints]
-    at_limit = np.abs(admitted.first[POSITION] - present[POSITION]) / limits
-    duration = np.array([max(asked, at_limit.max(), 1e-9)])
-    degree = admitted.degree
+def smooth_velocities(times: Array, positions: Array) -> Array:
+    """Velocities at the points, for a curve from rest to rest that overshoots none of them."""
+    velocities = np.zeros_like(positions)
+    if len(times) > 2:
+        velocities[1:-1] = PchipInterpolator(times, positions)(times[1:-1], 1)
+    return velocities
+
+
+def approach(
+    robot: Robot, admitted: Admitted, present: Array, cautious: bool = False
+) -> tuple[Array, float]:
+    """The segment from the `present` knot to the first one, and the seconds that it takes.
+
+    With `cautious`, a first point that was given no time is approached gently.
+    """
+    joints, first = admitted.joints, admitted.knots[0]
+    knots, asked, degree = np.array([present, first]), admitted.times[0], int(admitted.degrees[0])
+    way = np.abs(first[POSITION] - present[POSITION])
+    limits, most = robot.max_speed[joints], robot.max_acceleration[joints]
+    untimed = cautious and not admitted.planned and asked < _NO_TIME
+    if untimed and (len(admitted.times) == 1 or (way > _NEAR * joint_units(robot)[joints]).any()):
+        limits, most = (values[joints] for values in untimed_limits(robot))
+        degree = max(degree, spline.CUBIC)
+    bounded = not admitted.planned and bool(np.isfinite(most).any())
+    # No amount of time makes the ends slower than they are.
+    fastest = np.maximum(limits, np.abs(knots[:, VELOCITY]).max(axis=0))
+    duration = np.array([max(asked, (way / limits).max(), _NO_TIME if bounded else 1e-9)])
     while True:
         segments = spline.fit(knots, duration, degree)
         peaks = spline.peak_speeds(segments, duration)
-        # No amount of time makes the ends slower than they are.
-        excess = peaks / np.maximum(limits, np.abs(knots[:, VELOCITY]).max(axis=0))
+        excess = peaks / fastest
+        if bounded:
+            hard = spline.peak_accelerations(segments, duration) / (most * _TOO_HARD)
+            excess = np.maximum(excess, np.sqrt(hard))
         if excess.max() <= _TOO_FAST:
             break
         duration *= max(excess.max(), 1.02)
@@ -90,12 +150,18 @@ def approach(robot: Robot, admitted: Admitted, present: Array) -> tuple[Array, f
         if knots[:, ACCELERATION].any():
             degree = min(degree, spline.CUBIC)
     if duration[0] > asked + 1e-3:
-        name = robot.joint_names[admitted.joints[(peaks / limits).argmax()]]
+        name = robot.joint_names[joints[(peaks / limits).argmax()]]
         log.warning(
-            "approach to the first point slowed from %.3f s to %.3f s to keep %s within its "
-            "speed limit", asked, duration[0], name,
+            "approach to the first point slowed from %.3f s to %.3f s to keep %s within its %s",
+            asked, duration[0], name, "limits" if bounded else "speed limit",
         )  # fmt: skip
     return segments[0], float(duration[0])
+
+
+def check_approach(robot: Robot, joints: NDArray[np.intp], segment: Array) -> None:
+    """Raise a JobError if this segment takes any of these joints past a limit."""
+    least, greatest = spline.position_range(segment[None])
+    _check_limits(robot, joints, least, greatest, _OVERSHOOT, "the approach to the first point")
 
 
 def _joint_indices(robot: Robot, names: tuple[str, ...]) -> NDArray[np.intp]:
@@ -152,7 +218,12 @@ def _knots(trajectory: Trajectory, points: int) -> Array:
 
 
 def _check_limits(
-    robot: Robot, joints: NDArray[np.intp], least: Array, greatest: Array, slack: float, what: str
+    robot: Robot,
+    joints: NDArray[np.intp],
+    least: Array,
+    greatest: Array,
+    slack: Array | float,
+    what: str,
 ) -> None:
     below = least < robot.lower[joints] - slack
     outside = below | (greatest > robot.upper[joints] + slack)

@@ -24,6 +24,7 @@ class FaultKind(StrEnum):
     ZERO_LOST = "zero_lost"  # a motor may have lost the count of its rotor turns
     BAD_COMMAND = "bad_command"  # a goal that is no number, or would make a joint leap
     COMMAND_TIMEOUT = "command_timeout"  # a stream of commands fell silent
+    STALL = "stall"  # the computer stood still for longer than the watchdog allows
     PHYSICS = "physics"  # a simulation blew up
     PROGRAM = "program"  # the program that drives the robot failed or ended
 

@@ -6,6 +6,7 @@ Arrays follow `Robot.joint_names`, in the URDF's units and signs.
 from typing import NamedTuple, Protocol
 
 from legkin_ros.control.clock import Clock
+from legkin_ros.control.faults import Fault
 from legkin_ros.model.parts import Servo
 from legkin_ros.model.transforms import Array
 
@@ -28,7 +29,11 @@ class Command(NamedTuple):
 
 
 class Plant(Protocol):
-    """Each cycle is one `read` and then, only while enabled, one `write`."""
+    """Each cycle is one `read` and then, only while enabled, one `write`.
+
+    A plant of real servos also has `watchdog`, the seconds that the host may stall, and
+    `limits`, the least and greatest positions that the servos themselves allow.
+    """
 
     @property
     def clock(self) -> Clock: ...
@@ -46,6 +51,10 @@ class Plant(Protocol):
         """False if `read` only repeats the last command."""
 
     @property
+    def active_fault(self) -> Fault | None:
+        """The fault whose message `fault` is."""
+
+    @property
     def fault(self) -> str:
         """Why the plant cannot run now, naming the joint or port; empty while it can.
 
@@ -55,7 +64,14 @@ class Plant(Protocol):
     def read(self) -> State | None:
         """The joints now, or None if this cycle brought no fresh reading."""
 
-    def write(self, command: Command) -> None: ...
+    def write(self, command: Command) -> None:
+        """Send every servo its goal."""
+
+    def set_gains(self, kp: Array | None, kd: Array | None) -> None:
+        """Change the impedance servos' gains until a stop; None stands for the profile's."""
+
+    def limit_effort(self, joint_index: int, effort: float | None) -> None:
+        """Bound one joint's effort, in N·m or N; None lifts the bound."""
 
     def enable(self) -> State:
         """Switch the servos on where they are, and return that pose.
@@ -66,6 +82,9 @@ class Plant(Protocol):
 
     def stop(self) -> None:
         """Hold, damp or go limp at once, and stay so until `enable`. Never raises."""
+
+    def relax(self) -> None:
+        """Take the torque off every servo, until `enable`. Never raises."""
 
     def close(self) -> None:
         """Stop, and let go of ports and windows."""

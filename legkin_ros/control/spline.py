@@ -57,6 +57,7 @@ _BERNSTEIN = np.array([[comb(i, k) / comb(5, k) for k in range(6)] for i in rang
 _GRID = np.linspace(0, 1, 25)[:, None]
 _GRID_POSITION = _GRID ** np.arange(6)
 _GRID_SLOPE = np.arange(1, 6) * _GRID ** np.arange(5)
+_GRID_BEND = np.arange(2, 6) * np.arange(1, 5) * _GRID ** np.arange(4)
 _CHUNK = 2048  # segments at a time, which bounds the memory
 
 
@@ -85,11 +86,20 @@ def stays_within(segment: Array, lower: Array, upper: Array) -> bool:
 
 
 def peak_speeds(segments: Array, durations: Array) -> Array:
-    """Each joint's greatest speed."""
-    peak = np.zeros(segments.shape[2])
-    for i in range(0, len(segments), _CHUNK):
-        slopes = np.abs(_GRID_SLOPE @ segments[i : i + _CHUNK, 1:6]).max(axis=1)
-        peak = np.maximum(peak, (slopes / durations[i : i + _CHUNK, None]).max(axis=0))
+    """Each joint's greatest speed on segments that last so many seconds."""
+    return _peaks(_GRID_SLOPE, segments[:, 1:6], durations)
+
+
+def peak_accelerations(segments: Array, durations: Array) -> Array:
+    """Each joint's greatest acceleration on segments that last so many seconds."""
+    return _peaks(_GRID_BEND, segments[:, 2:6], durations**2)
+
+
+def _peaks(grid: Array, coefficients: Array, scales: Array) -> Array:
+    peak = np.zeros(coefficients.shape[2])
+    for i in range(0, len(coefficients), _CHUNK):
+        values = np.abs(grid @ coefficients[i : i + _CHUNK]).max(axis=1)
+        peak = np.maximum(peak, (values / scales[i : i + _CHUNK, None]).max(axis=0))
     return peak
 
 
@@ -102,3 +112,10 @@ def position_range(segments: Array) -> tuple[Array, Array]:
         least = np.minimum(least, positions.min(axis=(0, 1)))
         greatest = np.maximum(greatest, positions.max(axis=(0, 1)))
     return least, greatest
+
+
+def fade(knot: Array) -> Array:
+    """The segment that stays at a knot's position while its effort falls to nothing."""
+    segment = np.zeros((8, knot.shape[1]))
+    segment[0], segment[6:] = knot[POSITION], (knot[EFFORT], -knot[EFFORT])
+    return segment

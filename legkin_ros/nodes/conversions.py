@@ -10,10 +10,12 @@ from nav_msgs.msg import Odometry
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Imu as ImuMessage
+from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from legkin_ros.control.imu import Imu
+from legkin_ros.control.plant import State
 from legkin_ros.errors import JobError
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.trajectory import Trajectory
@@ -89,6 +91,16 @@ def new_imu(root: str) -> ImuMessage:
     message.header.frame_id = root
     message.orientation_covariance[0] = -1.0  # it has no orientation
     return message
+
+
+def state_from(message: JointState, joint_names: Sequence[str]) -> State | None:
+    """The reading of these joints, or None if `message` lacks one and so is someone else's."""
+    rows = []
+    for values in message.position, message.velocity, message.effort:
+        named = dict(zip(message.name, values, strict=False))
+        rows.append([named.get(name, np.nan) for name in joint_names])
+    sane = (np.abs(rows[0]) < 1e6).all()
+    return State(seconds(message.header.stamp), *np.array(rows)) if sane else None
 
 
 def trajectory_message(trajectory: Trajectory, tag: str, start: float | None) -> JointTrajectory:

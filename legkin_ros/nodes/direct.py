@@ -20,19 +20,27 @@ from rclpy.qos import QoSProfile
 from rclpy.serialization import deserialize_message
 from rclpy.subscription import Subscription
 
+MANY_CALLS = QoSProfile(depth=1000)  # by default a service forgets all but the last ten
 _log = logging.getLogger(__name__)
 
 
-class _NotForExecutors(ReentrantCallbackGroup):
+class NotForExecutors(ReentrantCallbackGroup):
+    """The group of a service or a subscription that is read by other means."""
+
     def can_execute(self, entity: Any) -> bool:
         return False
 
 
-def _backlog(subscription: Subscription) -> Iterator[bytes]:
+def backlog(subscription: Subscription) -> Iterator[tuple[bytes, float, float]]:
+    """The waiting messages, undecoded, each with the system times at which it was sent and came."""
     for _ in range(subscription.qos_profile.depth):
         if not (item := subscription.handle.take_message(subscription.msg_type, True)):
             return
-        yield item[0]
+        yield item[0], item[1]["source_timestamp"] * 1e-9, item[1]["received_timestamp"] * 1e-9
+
+
+def _backlog(subscription: Subscription) -> Iterator[bytes]:
+    return (data for data, *_ in backlog(subscription))
 
 
 def subscribe_in_batches(
@@ -55,7 +63,7 @@ class Mailbox:
 
     def __init__(self, node: Node, kind: type, topic: str, qos: QoSProfile) -> None:
         self._subscription = node.create_subscription(
-            kind, topic, lambda _: None, qos, callback_group=_NotForExecutors()
+            kind, topic, lambda _: None, qos, callback_group=NotForExecutors()
         )
 
     def newest_first(self) -> Iterator[Any]:
@@ -71,9 +79,9 @@ class ServiceThread:
     """
 
     def __init__(self, node: Node, services: Mapping[str, tuple[Any, Callable[..., Any]]]) -> None:
-        group = _NotForExecutors()
+        group = NotForExecutors()
         self._services = [
-            node.create_service(kind, name, callback, callback_group=group)
+            node.create_service(kind, name, callback, qos_profile=MANY_CALLS, callback_group=group)
             for name, (kind, callback) in services.items()
         ]
         self._end = GuardCondition(None, None, node.context)

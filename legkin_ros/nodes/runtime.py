@@ -23,11 +23,13 @@ from legkin_ros.errors import LegkinError
 from legkin_ros.model.resources import SHARE
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.scene import Scene, load_scene
+from legkin_ros.nodes.terminal import unblocked_stderr
 
 Value = TypeVar("Value", bool, int, float, str)
 
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 _SIGNAL_DELAY = 0.2  # s
+_SHUTDOWN_TIME = 8  # s
 _log = logging.getLogger(__name__)
 
 
@@ -41,6 +43,11 @@ def run(name: str, build: Callable[[Node], App]) -> None:
     """Build a node and serve it until a signal comes. Bad parameters or files are exit status 2."""
     if "FASTDDS_BUILTIN_TRANSPORTS" not in os.environ:
         os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(SHARE / "config/fastdds.xml"))
+    with unblocked_stderr():
+        _run(name, build)
+
+
+def _run(name: str, build: Callable[[Node], App]) -> None:
     # rclpy's own handlers would shut the context down before `close` could use it.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node = Node(name)
@@ -57,6 +64,9 @@ def run(name: str, build: Callable[[Node], App]) -> None:
         node.get_logger().fatal(str(error))
         sys.exit(2)
     finally:
+        # Fast DDS's shutdown can spin for ever. By now the servos are stopped.
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.alarm(_SHUTDOWN_TIME)
         node.destroy_node()
         rclpy.try_shutdown()
 
@@ -93,7 +103,7 @@ def steady_timer(node: Node, period: float, callback: Callable[[], Any], **optio
 
 def _serve(node: Node, app: App) -> None:
     signals: list[int] = []
-    ending = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    ending = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
     for number in ending:
         signal.signal(number, lambda number, _: signals.append(number))
     # Python handles a signal only once the executor wakes.
@@ -103,6 +113,7 @@ def _serve(node: Node, app: App) -> None:
     # A full collection over all that the imports made would stall a cycle for tens of ms.
     gc.collect()
     gc.freeze()
+    sys.setswitchinterval(0.001)  # so that a thread with long work delays no callback for long
     _log.info("ready")
     while not signals:
         try:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from legkin_ros.control.move import Recording
+from legkin_ros.connection.recording import Recording
 from legkin_ros.kinematics.chain import Chain
 from legkin_ros.motion.line import CartesianLine
 from legkin_ros.plots.arm import LINK_COLOUR

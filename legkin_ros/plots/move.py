@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from legkin_ros.control.move import Recording
+from legkin_ros.connection.recording import Recording
 from legkin_ros.kinematics.chain import Chain
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.line import CartesianLine

@@ -3,7 +3,7 @@ import pytest
 
 import legkin_ros as lk
 from legkin_ros.control.controller import Controller
-from legkin_ros.control.ownership import new_tag
+from legkin_ros.control.goals import GoalKind
 from legkin_ros.errors import JobError
 from legkin_ros.motion.trajectory import Trajectory
 from legkin_ros.sim.simulator import Simulator
@@ -24,12 +24,17 @@ def controller():
 
 
 def test_a_drawing_keeps_its_joints_from_our_other_jobs_until_it_ends(controller):
-    drawing, move = new_tag("draw"), new_tag("move")
+    drawing, move = GoalKind.DRAW.new_tag(), GoalKind.MOVE.new_tag()
     controller.submit(to(1.0), drawing)
-    for other in (move, new_tag("targets"), new_tag("walk"), new_tag("draw")):
+    for other in (
+        move,
+        GoalKind.TARGETS.new_tag(),
+        GoalKind.WALK.new_tag(),
+        GoalKind.DRAW.new_tag(),
+    ):
         with pytest.raises(JobError, match="busy: a drawing"):
             controller.submit(to(2.0), other)
-    controller.submit(to(0.0, joint="shoulder"), new_tag("move"))
+    controller.submit(to(0.0, joint="shoulder"), GoalKind.MOVE.new_tag())
     controller.run()
     assert controller.command == pytest.approx([0.0, 1.0])
     controller.submit(to(2.0), move)
@@ -45,11 +50,11 @@ def test_a_drawing_keeps_its_joints_from_our_other_jobs_until_it_ends(controller
     ],
 )
 def test_an_owner_that_was_cut_short_cannot_take_the_joints_back(controller, interrupt, reason):
-    walk = new_tag("walk")
+    walk = GoalKind.WALK.new_tag()
     controller.submit(to(1.0), walk)
     interrupt(controller)
     for _ in range(50):  # however much else happens before it hears
-        controller.submit(to(1.5), new_tag("move"))
+        controller.submit(to(1.5), GoalKind.MOVE.new_tag())
     with pytest.raises(JobError, match=reason):
         controller.submit(to(1.0), walk)
     assert controller.dropped[walk] == reason and len(controller.dropped) <= 8

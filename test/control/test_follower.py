@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy.interpolate import BPoly
 
 import legkin_ros as lk
-from legkin_ros.control.follower import FADE_TIME, MAX_WAITING, Follower
+from legkin_ros.control.follower import MAX_WAITING, Follower
+from legkin_ros.control.track import FADE_TIME
 from legkin_ros.errors import JobError
 from legkin_ros.motion.trajectory import Trajectory
 

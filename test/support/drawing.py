@@ -6,8 +6,8 @@ import numpy as np
 import yaml
 
 import legkin_ros as lk
+from legkin_ros.connection.rig import run_drawing
 from legkin_ros.control.controller import Controller
-from legkin_ros.control.draw import run_drawing
 from legkin_ros.drawing.request import Request, plan_drawing
 from legkin_ros.model.resources import bundled_robots
 from legkin_ros.sim.simulator import Simulator

@@ -1,68 +1,84 @@
 """The topics and services that the sim node and the hardware node have in common."""
 
-import logging
 import math
+import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from builtin_interfaces.msg import Time
 from rclpy.node import Node
-from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
-from std_srvs.srv import SetBool, Trigger
-from trajectory_msgs.msg import JointTrajectory
 
-from legkin_ros.control.controller import Controller
+from legkin_ros.control.link import ControlLoop
 from legkin_ros.control.plant import State
-from legkin_ros.errors import JobError
+from legkin_ros.jobs.move import Mover
+from legkin_ros.model.scene import Scene
+from legkin_ros.motion.planner import Planner
 from legkin_ros.msg import ControllerState
-from legkin_ros.nodes.conversions import floats, seconds, stamp, trajectory_from
-from legkin_ros.nodes.direct import subscribe_in_batches
+from legkin_ros.nodes.controller.messages import fill_facts, model_checksums
+from legkin_ros.nodes.controller.requests import LoopRequests
+from legkin_ros.nodes.conversions import floats, stamp
 from legkin_ros.nodes.runtime import parameter
+from legkin_ros.sim.collision import CollisionChecker
 
-# Reading a message holds up the control loop, for 0.1 to 0.3 s a megabyte.
-MAX_MESSAGE_BYTES = 4 * 2**20
-_BATCH_BYTES = 50_000  # read without a cycle in between
-_MAX_TAG = 100
 _STATE_PERIOD = 0.0195  # s, a little under 1/50 so that jitter does not skip a beat
-_log = logging.getLogger(__name__)
 
 
 def feed_forward_parameter(node: Node) -> bool:
+    """The `node`'s parameter of that name."""
     return parameter(node, "feed_forward", True, "Compensate servo lag and the limbs' inertia")
 
 
 class ControllerServer:
-    """Its owner cycles the controller, and calls `publish_joints` and `publish_state`.
+    """Serves `loop` from `node`. Its owner calls `publish_joints`, and `tick` at 50 Hz or more.
 
-    With `simulated`, the plant's clock is ROS time; otherwise stamps come from the node's clock.
+    Args:
+        scene: what the way home should not touch.
+        clock: gives the loop's time in seconds.
+        simulated: whether that is ROS time; otherwise stamps come from the node's clock.
     """
 
-    def __init__(self, node: Node, controller: Controller, *, simulated: bool) -> None:
-        self._controller = controller
-        self._clock = controller.plant.clock
+    def __init__(
+        self,
+        node: Node,
+        loop: ControlLoop,
+        scene: Scene | None,
+        clock: Callable[[], float],
+        *,
+        simulated: bool,
+    ) -> None:
+        self._loop, self._now = loop, clock
         self._ros_clock = None if simulated else node.get_clock()
-        names = list(controller.robot.joint_names)
+        robot, names = loop.robot, list(loop.robot.joint_names)
         self._joints = JointState(name=names)
-        self._state = ControllerState(joint_names=names, has_feedback=controller.plant.has_feedback)
+        self._state = ControllerState(
+            joint_names=names,
+            source=f"{node.get_fully_qualified_name()} {os.getpid()}",
+            sim_time=simulated or node.get_parameter("use_sim_time").value,
+            model=model_checksums(robot),
+        )
         self._said: tuple[object, ...] = ()
-        self._said_at = (-math.inf, -math.inf)  # on the plant's clock, and in real time
+        self._said_at = (-math.inf, -math.inf)  # on the loop's clock, and in real time
         self._joints_out = node.create_publisher(JointState, "joint_states", 10)
         self._state_out = node.create_publisher(ControllerState, "controller_state", 1)
-        subscribe_in_batches(node, JointTrajectory, "joint_trajectory", self._take_all, 20)
-        node.create_service(SetBool, "enable", self._enable)
-        self.serve(node, "stop", self._stop)
-        self.serve(node, "home", lambda: f"home in {controller.home():.1f} s")
+        mover = Mover(loop, Planner(robot, CollisionChecker(robot, scene)))
+        self.requests = LoopRequests(node, loop, mover, self._offset, self.publish_state)
 
-    def serve(self, node: Node, name: str, action: Callable[[], str]) -> None:
-        """Offer a Trigger service. `action` returns its message, or raises a JobError."""
-        node.create_service(Trigger, name, lambda _, response: self._answer(response, action))
+    def close(self) -> None:
+        """Let go of its thread."""
+        self.requests.close()
 
-    def stamp(self, plant_time: float) -> Time:
-        return stamp(plant_time + self._offset())
+    def stamp(self, loop_time: float) -> Time:
+        """A time in seconds on the loop's clock, as ROS time."""
+        return stamp(loop_time + self._offset())
+
+    def tick(self) -> None:
+        """Go on with the requests that are waiting, and publish the state if that is due."""
+        self.requests.step()
+        self.publish_state()
 
     def publish_joints(self, state: State) -> None:
-        """Call it with fresh readings only."""
+        """Publish a fresh reading."""
         message = self._joints
         message.header.stamp = self.stamp(state.time)
         message.position, message.velocity = floats(state.position), floats(state.velocity)
@@ -70,72 +86,27 @@ class ControllerServer:
         self._joints_out.publish(message)
 
     def publish_state(self, *, force: bool = False) -> None:
-        """Call it at 50 Hz or more. It publishes at that rate, or when something has changed."""
-        controller, message = self._controller, self._state
-        now, real = self._clock.now(), time.monotonic()
-        tags, running = list(controller.follower.tags), controller.follower.running
-        refused, dropped = dict(controller.refused), dict(controller.dropped)
-        facts = (controller.enabled, controller.fault, tags, running, refused, dropped)
-        if facts != self._said:
-            message.enabled, message.fault = controller.enabled, controller.fault
-            message.tags, message.running = tags, running
-            message.refused_tags, message.refused_reasons = list(refused), list(refused.values())
-            message.dropped_tags, message.dropped_reasons = list(dropped), list(dropped.values())
-        elif not force and max(now - self._said_at[0], real - self._said_at[1]) < _STATE_PERIOD:
+        """Publish `controller_state` at 50 Hz, when something has changed, or with `force`."""
+        if self._loop.trouble:
             return
-        self._said, self._said_at = facts, (now, real)
-        message.header.stamp = self.stamp(now)
-        message.positions, message.velocities = map(floats, controller.present())
+        status, message, real = self._loop.status, self._state, time.monotonic()
+        facts = status.state, status.fault, status.last_stop, status.tags, status.running
+        waited = max(status.time - self._said_at[0], real - self._said_at[1])
+        if (*facts, status.goals) != self._said:
+            self._said = (*facts, status.goals)
+            fill_facts(message, status)
+        elif not force and (waited < _STATE_PERIOD or self._loop.age > 2 * _STATE_PERIOD + waited):
+            return
+        self._said_at = status.time, real
+        message.header.stamp = self.stamp(status.time)
+        message.positions, message.velocities = floats(status.position), floats(status.velocity)
         self._state_out.publish(message)
 
     def _offset(self) -> float:
-        """ROS time less the plant's."""
+        """ROS time less the loop's."""
         while self._ros_clock:
-            before, ros = self._clock.now(), self._ros_clock.now().nanoseconds * 1e-9
+            before, ros = self._now(), self._ros_clock.now().nanoseconds * 1e-9
             # A pre-emption between the two readings would shift a stamp by its length.
-            if self._clock.now() - before < 5e-4:
+            if self._now() - before < 5e-4:
                 return ros - before
         return 0.0
-
-    def _take_all(self, batch: Iterator[bytes]) -> None:
-        size = 0
-        for data in batch:
-            self._take(data)
-            if (size := size + len(data)) > _BATCH_BYTES:
-                break
-        self.publish_state()
-
-    def _take(self, data: bytes) -> None:
-        if len(data) > MAX_MESSAGE_BYTES:
-            size = f"{len(data) / 2**20:.1f} MiB; the most is {MAX_MESSAGE_BYTES // 2**20} MiB"
-            _log.warning("trajectory refused: it has %s, so send it in stamped pieces", size)
-            return
-        message = deserialize_message(data, JointTrajectory)
-        tag, start = message.header.frame_id[:_MAX_TAG], seconds(message.header.stamp)
-        try:
-            trajectory = trajectory_from(message)
-            self._controller.submit(trajectory, tag, start - self._offset() if start else None)
-        except JobError as error:
-            reason = str(error).removeprefix("trajectory refused: ")
-            self._controller.refused.note(tag, reason)
-            _log.warning("trajectory refused: %s", reason)
-
-    def _enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        def enable() -> str:
-            self._controller.enable()
-            return "enabled"
-
-        return self._answer(response, enable if request.data else self._stop)
-
-    def _stop(self) -> str:
-        self._controller.stop()
-        return "stopped until enabled"
-
-    def _answer(self, response: Trigger.Response, action: Callable[[], str]) -> Trigger.Response:
-        try:
-            response.message, response.success = action(), True
-        except JobError as error:
-            response.message = str(error)
-            _log.warning("%s", error)
-        self.publish_state(force=True)
-        return response

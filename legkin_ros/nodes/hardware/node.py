@@ -1,63 +1,76 @@
 """The hardware node: a robot on servo buses, following `joint_trajectory`."""
 
 import logging
-import re
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from legkin_ros.control.controller import Controller
+from legkin_ros.control.link import ControlLoop
 from legkin_ros.errors import JobError
-from legkin_ros.hardware.diagnostics import Diagnostics
 from legkin_ros.hardware.emulator.links import await_links, link_paths
 from legkin_ros.hardware.layout import with_patience, with_protocol
-from legkin_ros.hardware.plant import HardwarePlant
+from legkin_ros.hardware.process.client import LoopProcess
+from legkin_ros.hardware.process.messages import LoopSettings
+from legkin_ros.hardware.supervisor import ServoCare
+from legkin_ros.model.scene import Scene
 from legkin_ros.nodes.bringup.wiring_hardware import chosen_ports
 from legkin_ros.nodes.controller.server import ControllerServer, feed_forward_parameter
-from legkin_ros.nodes.runtime import load_robot, parameter, run, steady_timer
-from legkin_ros.sim.dynamics import InverseDynamics
+from legkin_ros.nodes.runtime import load_robot, parameter, run, scene_parameter, steady_timer
 
 _DIAGNOSTICS_PERIOD = 1.0  # s
+_LONGEST_TICK = 0.01  # s
 _log = logging.getLogger(__name__)
 
 
 class HardwareNode:
-    """Its owner calls `cycle` once in each of the plant's periods.
+    """Serves `loop` and its servos' `care` from `node`. Its owner calls `tick` every cycle.
 
-    With `enable`, it tries once to switch on, when every servo first answers.
+    `scene` is what the way home should not touch, and `clock` gives the loop's time in seconds.
     """
 
     def __init__(
-        self, node: Node, controller: Controller, plant: HardwarePlant, *, enable: bool = False
+        self,
+        node: Node,
+        loop: ControlLoop,
+        care: ServoCare,
+        scene: Scene | None = None,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._controller, self._plant, self._enable = controller, plant, enable
+        self._loop, self._care, self._now = loop, care, clock
         self._name = node.get_fully_qualified_name()
-        self._logged = ""
-        self._server = ControllerServer(node, controller, simulated=False)
-        self._server.serve(node, "confirm_rest", self._confirm_rest)
-        self._diagnostics = Diagnostics(plant)
+        self._server = ControllerServer(node, loop, scene, clock, simulated=False)
+        self._server.requests.serve("confirm_rest", self._confirm_rest)
         self._diagnostics_out = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        loop.listeners.append(self._server.publish_joints)
 
     def close(self) -> None:
-        self._plant.close()
+        """Stop the servos."""
+        if isinstance(self._loop, LoopProcess):
+            self._loop.close()
+        self._server.close()
 
     def on_error(self, error: Exception) -> None:
-        self._plant.abort()
-        self._controller.stop(f"the hardware node failed: {error!r}")
+        """Stop as for a fault, after a callback has raised `error`."""
+        if self._loop.trouble:
+            raise error
+        with suppress(JobError):
+            self._care.abort(f"the hardware node failed: {error!r}")
 
-    def cycle(self) -> None:
-        state = self._controller.cycle()
-        if state is not None:
-            self._server.publish_joints(state)
-        self._log_fault()
-        if self._enable and self._plant.answering:
-            self._enable_once()
-        self._server.publish_state()
+    def tick(self) -> None:
+        """Publish the loop's news, and serve the requests that wait for them."""
+        self._loop.wait(0.0)
+        if trouble := self._loop.trouble:
+            raise JobError(trouble)
+        self._server.tick()
 
     def publish_diagnostics(self) -> None:
+        """Publish the health of the buses and of each servo."""
         message = DiagnosticArray()
-        message.header.stamp = self._server.stamp(self._plant.clock.now())
+        message.header.stamp = self._server.stamp(self._now())
         message.status = [
             DiagnosticStatus(
                 level=bytes([report.level]),
@@ -66,39 +79,18 @@ class HardwareNode:
                 hardware_id=report.hardware_id,
                 values=[KeyValue(key=key, value=value) for key, value in report.values.items()],
             )
-            for report in self._diagnostics.reports(self._controller.fault)
+            for report in self._care.reports()
         ]
         self._diagnostics_out.publish(message)
 
-    def _enable_once(self) -> None:
-        self._enable = False
-        if self._plant.was_switched:  # a `stop` that came first must stand
-            return
-        try:
-            self._controller.enable()
-        except JobError as error:
-            _log.error("%s; call the enable service once that is put right", error)
-        else:
-            _log.info("enabled")
-
     def _confirm_rest(self) -> str:
-        self._plant.confirm_rest()
+        self._care.confirm_rest()
         return "at rest; it can be enabled"
-
-    def _log_fault(self) -> None:
-        fault = self._plant.fault
-        # A fault's figures change from one reading to the next, which is no news.
-        gist = fault and re.sub(r"[0-9]", "", fault)
-        if gist != self._logged:
-            self._logged = gist
-            if fault:
-                _log.error("%s", fault)
-            else:
-                _log.info("the fault has cleared; the robot can be enabled")
 
 
 def build(node: Node) -> HardwareNode:
-    robot = load_robot(node)
+    """Read the `node`'s parameters, and start the servos' process."""
+    robot, scene = load_robot(node), scene_parameter(node)
     protocol = parameter(node, "protocol", "", "Servos of this kind in place of the profile's")
     ports = parameter(node, "ports", "", "In place of the profile's: one for each bus, with commas")
     link = parameter(node, "link", "", "The emulator node's link, in place of any port")
@@ -107,21 +99,20 @@ def build(node: Node) -> HardwareNode:
 
     robot = with_protocol(robot, protocol)
     paths = chosen_ports(ports, protocol, emulated=bool(link))
-    dynamics = InverseDynamics(robot)
     if link:
         robot, links = with_patience(robot), link_paths(robot, [Path(link)])
         # So that the first call to `enable` does not overtake the emulator's start.
         await_links(links)
         paths = list(map(str, links))
-    plant = HardwarePlant(robot, paths, patient=True)
-    if feed_forward and plant.unmeasured:
-        _log.warning("no lag is known for %s; see `legkin calibrate lag`", plant.unmeasured)
-    controller = Controller(robot, plant, dynamics, feed_forward=feed_forward)
-    app = HardwareNode(node, controller, plant, enable=enable)
-    steady_timer(node, plant.period, app.cycle)
+    loop = LoopProcess(LoopSettings(robot, paths, feed_forward, patient=True, enable=enable))
+    if feed_forward and loop.unmeasured:
+        _log.warning("no lag is known for %s; see `legkin calibrate lag`", loop.unmeasured)
+    app = HardwareNode(node, loop, loop, scene)
+    steady_timer(node, min(loop.period, _LONGEST_TICK), app.tick)
     steady_timer(node, _DIAGNOSTICS_PERIOD, app.publish_diagnostics)
     return app
 
 
 def main() -> None:
+    """Run the node until a signal comes."""
     run("hardware", build)

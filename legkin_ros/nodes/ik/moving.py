@@ -1,144 +1,146 @@
-"""The ik node's `move` and `targets`: plans from the follower's command, and hands them over."""
+"""The ik node's `move` and `targets`."""
 
 import logging
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
-import numpy as np
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
+from rclpy.serialization import deserialize_message
 
-from legkin_ros.errors import LegkinError
+from legkin_ros.control.goals import GoalError, GoalKind, GoalReason, GoalState
+from legkin_ros.control.link import Job
+from legkin_ros.errors import JobError, LegkinError
+from legkin_ros.jobs.goal import Goal
+from legkin_ros.jobs.move import Mover
 from legkin_ros.motion.planner import Move, Planner
-from legkin_ros.motion.rest import BRAKE_TIME
-from legkin_ros.motion.route import Present
 from legkin_ros.motion.targets import Outcome, RefusedError, Target
-from legkin_ros.motion.underway import Underway
 from legkin_ros.msg import Targets
-from legkin_ros.nodes.controller.client import ControllerClient, Job
+from legkin_ros.nodes.controller.client import ControllerClient
 from legkin_ros.nodes.ik.display import Display
 from legkin_ros.nodes.ik.messages import fill_solution, targets_from
+from legkin_ros.nodes.inbox import Inbox, Letter
 from legkin_ros.srv import Move as MoveService
 
-_QUICK = 0.03  # s of planning, after which moving joints are no longer where the plan begins
-_HORIZONS = (0.02, 0.1)  # s in which a streamed target is reached: the stream's period, in these
-_TRANSIT = 0.01  # s that a controller_state takes to get here, at the most
 _log = logging.getLogger(__name__)
 
 
 class MovingServer:
+    """Moves the tips of `planner`'s robot for `node`, and shows their targets on `display`."""
+
     def __init__(self, node: Node, planner: Planner, display: Display) -> None:
-        self._planner, self._solver, self._display = planner, planner.solver, display
-        self._client = ControllerClient(node, planner.robot, self._hear)
-        self._clock = node.get_clock()
-        self._underway = Underway()
-        self._streams: dict[tuple[str, ...], tuple[Job, float]] = {}  # with its last real time
-        self._heard = self._complained = -math.inf
-        # Moves take turns, each planned from what the last one left; other callbacks go on.
+        self._solver, self._display = planner.solver, display
+        self._client = ControllerClient(node, planner.robot)
+        self._mover = Mover(self._client, planner)
+        self._last: Goal | None = None
+        self._complained = -math.inf
+        # For callbacks that await `move`, so that they do not pile up while others go on.
         self.turns = MutuallyExclusiveCallbackGroup()
-        node.create_service(MoveService, "move", self._serve, callback_group=self.turns)
-        node.create_subscription(Targets, "targets", self._chase, 10)
+        self._inbox = Inbox(node, self._serve)
+        self._inbox.serve(MoveService, "move")
+        self._inbox.listen(Targets, "targets", 10)
 
     async def move(self, targets: Sequence[Target], duration: float = 0.0) -> Move:
-        """Returns once the follower has taken it. Call it from a callback of the group `turns`.
+        """Move to `targets` in the base frame, in `duration` seconds or at an easy pace.
+
+        It returns once the follower has taken the move.
 
         Raises:
-            LegkinError: if nothing will move; a `RefusedError` unless the input was bad.
+            LegkinError: if nothing will move; a JobError unless the input was bad.
         """
-        joints = self._joints(targets)
-        try:
-            job, move = await self._plan(joints, targets, duration)
-            job.send(move.trajectory)
-            if reason := await job.taken():
-                status = Outcome.BUSY if reason.startswith("busy") else Outcome.NOT_READY
-                raise RefusedError(status, f"the follower did not run it: {reason}")
-        except RefusedError:
-            self._display.show_targets(targets, taken=False)
-            raise
-        self._underway.note(job.tag, move.trajectory, self._client.time)
-        self._display.show_targets(targets, taken=True)
-        return move
+        goal = self._start(targets, duration, time.time())
+        await self._client.until(lambda: goal.state is not GoalState.PENDING)
+        return goal.wait().result
 
-    async def _serve(
-        self, request: MoveService.Request, response: MoveService.Response
-    ) -> MoveService.Response:
-        try:
-            targets = self._solver.in_base(request.frame_id, targets_from(request.targets))
-            move = await self.move(targets, request.duration)
-        except LegkinError as error:
-            status = error.status if isinstance(error, RefusedError) else Outcome.INVALID_TARGET
-            response.status, response.message = int(status), str(error)
-            _log.warning("move refused: %s", error)
-        else:
-            fill_solution(response, move.solution)
-            response.duration = move.trajectory.duration
-        return response
-
-    async def _plan(
-        self, joints: tuple[str, ...], targets: Sequence[Target], duration: float
-    ) -> tuple[Job, Move]:
-        client, job = self._client, self._client.job("move", joints)
-        indices = [self._planner.robot.index(name) for name in joints]
-        for _ in range(3):
-            present = self._present(job, await client.fresh())
-            began = time.monotonic()
-            move = self._planner.move(present, targets, duration)
-            if time.monotonic() - began < _QUICK:
-                return job, move
-            later = self._present(job, await client.fresh())
-            if np.array_equal(later.position[indices], present.position[indices]):
-                return job, move
-            # The move is possible, so stop first, and plan it again at leisure.
-            client.job("move", joints).send(self._planner.brake(later, move.route))
-            await client.until(lambda: not client.present()[1][indices].any(), 10 * BRAKE_TIME)
-        raise RefusedError(Outcome.BUSY, "busy: something else keeps moving these joints")
-
-    def chase(self, targets: Sequence[Target]) -> None:
+    def chase(self, targets: Sequence[Target], requested: float = math.inf) -> None:
         """Head for one set of a stream of `targets`, which are in the base frame.
 
+        A stop since they were `requested`, by `time.time`, voids them.
+
         Raises:
-            LegkinError: if nothing will move; a `RefusedError` unless the input was bad.
+            LegkinError: if nothing will move; a JobError unless the input was bad.
         """
-        joints, now = self._joints(targets), time.monotonic()
-        job, last = self._streams.get(joints) or (self._client.job("targets", joints), -math.inf)
-        self._streams[joints] = job, now
-        horizon = min(max(now - last, _HORIZONS[0]), _HORIZONS[1])
         try:
-            present = self._present(job, self._client.not_ready())
-            trajectory = self._planner.chase(present, targets, horizon)
-        except RefusedError:
+            self._mover.chase(targets, requested)
+        except JobError:
             self._display.show_targets(targets, taken=False)
             raise
-        job.send(trajectory)
-        self._underway.note(job.tag, trajectory, self._client.time + present.age)
         self._display.show_targets(targets, taken=True)
 
-    def _chase(self, message: Targets) -> None:
+    def _start(
+        self,
+        targets: Sequence[Target],
+        duration: float,
+        requested: float,
+        answer: Callable[[Move | LegkinError], None] = lambda _: None,
+    ) -> Goal:
+        """Moves take turns, each planned from what the last one left."""
+        before, goal = self._last, Goal(GoalKind.MOVE, requested=requested)
+
+        def job() -> Job[None]:
+            nonlocal before
+            while before and before.state is GoalState.PENDING:
+                yield
+            before = None
+            line = self._mover.line(goal, targets, duration)
+            try:
+                for _ in line:
+                    if goal.state is not GoalState.PENDING:
+                        break
+                    yield
+            except Exception as error:
+                if isinstance(error, JobError):
+                    self._display.show_targets(targets, taken=False)
+                answer(error if isinstance(error, LegkinError) else LegkinError(repr(error)))
+                raise
+            self._display.show_targets(targets, taken=True)
+            answer(goal.result)
+            yield
+            yield from line
+
+        self._last = goal
+        return self._client.start(goal, job())
+
+    def _serve(self) -> None:
+        for letter in self._inbox.take():
+            # A process that was suspended receives its letters only when it wakes.
+            serve = self._move if letter.name == "move" else self._chase
+            serve(letter, min(letter.sent, letter.received))
+
+    def _move(self, letter: Letter, requested: float) -> None:
+        request = letter.content
         try:
-            self.chase(self._solver.in_base(message.header.frame_id, targets_from(message.targets)))
+            targets = self._solver.in_base(request.frame_id, targets_from(request.targets))
+        except LegkinError as error:
+            _reply(letter, error)
+        else:
+            self._start(targets, request.duration, requested, partial(_reply, letter))
+
+    def _chase(self, letter: Letter, requested: float) -> None:
+        message = deserialize_message(letter.content, Targets)
+        try:
+            targets = self._solver.in_base(message.header.frame_id, targets_from(message.targets))
+            self.chase(targets, requested)
         except LegkinError as error:
             if time.monotonic() - self._complained > 1.0:
                 self._complained = time.monotonic()
                 _log.warning("targets refused: %s", error)
 
-    def _joints(self, targets: Sequence[Target]) -> tuple[str, ...]:
-        limbs = self._solver.limbs(tuple(target.tip for target in targets))
-        return tuple(sorted(name for limb, _ in limbs for name in limb.joint_names))
 
-    def _present(self, job: Job, not_ready: str) -> Present:
-        client, state = self._client, self._client.state
-        if not_ready or state is None:
-            raise RefusedError(Outcome.NOT_READY, not_ready)
-        if busy := job.busy:
-            raise RefusedError(Outcome.BUSY, busy)
-        joints = zip(state.joint_names, state.tags, state.running, strict=False)
-        drivers, now = {name: tag for name, tag, running in joints if running}, client.time
-        # Real time bounds it, for a node whose use_sim_time is not the follower's.
-        age = min(
-            self._clock.now().nanoseconds * 1e-9 - now, time.monotonic() - self._heard + _TRANSIT
-        )
-        return Present(*client.present(), self._underway.running(drivers, now), max(age, 0.0))
+def _reply(letter: Letter, outcome: Move | LegkinError) -> None:
+    response = MoveService.Response()
+    if isinstance(outcome, Move):
+        fill_solution(response, outcome.solution)
+        response.duration = outcome.trajectory.duration
+    else:
+        response.status, response.message = int(outcome_of(outcome)), str(outcome)
+    letter.reply(response)
 
-    def _hear(self) -> None:
-        self._heard = time.monotonic()
+
+def outcome_of(error: LegkinError) -> Outcome:
+    """The status with which a service or an action answers `error`."""
+    if isinstance(error, GoalError):
+        return Outcome.BUSY if error.reason is GoalReason.BUSY else Outcome.NOT_READY
+    return error.status if isinstance(error, RefusedError) else Outcome.INVALID_TARGET

@@ -9,7 +9,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
-from legkin_ros.control import ownership
+from legkin_ros.control.goals import GoalKind
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.solver import Solver
@@ -62,4 +62,4 @@ def running_tags(state: ControllerState, joint_names: Collection[str]) -> list[s
 
 def occupied(state: ControllerState, joint_names: Collection[str]) -> bool:
     """Whether a drawing or a walk has any of these joints."""
-    return any(map(ownership.owns, running_tags(state, joint_names)))
+    return any(GoalKind.of(tag).owns_joints for tag in running_tags(state, joint_names))

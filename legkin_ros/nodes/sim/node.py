@@ -8,6 +8,7 @@ from std_msgs.msg import Empty
 from std_srvs.srv import SetBool
 
 from legkin_ros.control.controller import Controller
+from legkin_ros.control.local import LocalLoop
 from legkin_ros.errors import LegkinError
 from legkin_ros.nodes.controller.server import ControllerServer, feed_forward_parameter
 from legkin_ros.nodes.conversions import stamp
@@ -33,19 +34,20 @@ class SimNode:
         if not 0.001 <= factor <= 1000:
             raise LegkinError(f"real_time_factor must be from 0.001 to 1000, not {factor}")
 
-        self._simulator = simulator = Simulator(
-            robot, engine, viewer=viewer, scene=scene_parameter(node)
-        )
+        scene = scene_parameter(node)
+        self._simulator = simulator = Simulator(robot, engine, viewer=viewer, scene=scene)
         self._controller = Controller(
             robot, simulator, simulator.dynamics, feed_forward=feed_forward
         )
         self._controller.enable()
-        self._server = ControllerServer(node, self._controller, simulated=True)
+        self._server = ControllerServer(
+            node, LocalLoop(self._controller), scene, simulator.now, simulated=True
+        )
         self._body = BodySensors(node, simulator) if robot.floating else None
         self._clock = Clock()
         self._clock_out = node.create_publisher(Clock, "/clock", 10)
         self._resets_out = node.create_publisher(Empty, "resets", 1)
-        self._server.serve(node, "reset", self._reset)
+        self._server.requests.serve("reset", self._reset)
         node.create_service(SetBool, "pause", self._pause)
         node.create_service(Step, "step", self._step)
         self._period = FRAME / factor
@@ -54,6 +56,7 @@ class SimNode:
         steady_timer(node, min(self._period, FRAME), self._tick)
 
     def close(self) -> None:
+        self._server.close()
         self._simulator.close()
 
     def _tick(self) -> None:
@@ -72,7 +75,7 @@ class SimNode:
                 self._server.publish_joints(self._simulator.read())
                 if self._body:
                     self._body.publish_transform(self._clock.clock)
-        self._server.publish_state()
+        self._server.tick()
 
     def _frame(self) -> None:
         simulator = self._simulator

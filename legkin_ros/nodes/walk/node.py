@@ -17,14 +17,18 @@ from sensor_msgs.msg import Imu as ImuMessage
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
+from legkin_ros.control.goals import GoalKind
 from legkin_ros.control.imu import Imu
+from legkin_ros.control.link import Job
 from legkin_ros.errors import JobError, LegkinError
+from legkin_ros.jobs.goal import Goal, check_not_voided, usable_status
+from legkin_ros.jobs.walk import WalkDriver
 from legkin_ros.model.transforms import Array, rpy_of
+from legkin_ros.nodes.controller.client import ControllerClient
 from legkin_ros.nodes.conversions import seconds, xyz
 from legkin_ros.nodes.direct import subscribe_in_batches
 from legkin_ros.nodes.runtime import load_robot, parameter, run
 from legkin_ros.nodes.walk.display import WalkDisplay
-from legkin_ros.nodes.walk.legs import LegsLink
 from legkin_ros.nodes.walk.odometry import OdometryPublisher
 from legkin_ros.walking import gait
 from legkin_ros.walking.walker import PERIOD, Walker
@@ -39,7 +43,8 @@ class WalkNode:
         stamped = parameter(node, "enable_stamped_cmd_vel", False, "cmd_vel is a TwistStamped")
         self._walker = walker = Walker(robot)
         self._clock = node.get_clock()
-        self._link = LegsLink(node, walker.legs)
+        self._client = ControllerClient(node, robot)
+        self._driver = WalkDriver(self._client, walker)
         self._odometry = OdometryPublisher(node, walker.legs)
         self._display = WalkDisplay(node, walker)
         self._joints: tuple[float, Array] | None = None  # the newest, not yet used
@@ -77,7 +82,7 @@ class WalkNode:
         joints, self._joints = self._joints, None
         if joints:
             walker.sense_joints(*joints)
-        self._link.step(walker, now)
+        self._driver.step(now)
         if joints:
             self._odometry.publish(walker, now)
         self._display.draw()
@@ -121,15 +126,20 @@ class WalkNode:
         self._walker.pose(self._now(), np.concatenate([xyz(message.position), angles]))
 
     def _serve(self, node: Node, name: str, action: Callable[[], None], doing: str) -> None:
+        def begin(goal: Goal) -> Job[None]:
+            yield from self._client.refresh()
+            check_not_voided(usable_status(self._client), goal.requested)
+            if reason := self._driver.obstacle():
+                raise JobError(reason)
+            action()
+
         async def answer(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-            try:
-                if reason := await self._link.client.fresh() or self._link.obstacle():
-                    raise JobError(reason)
-                action()
-                response.success, response.message = True, doing
-            except JobError as error:
-                response.message = str(error)
-                _log.warning("%s refused: %s", name, error)
+            goal = Goal(GoalKind.WALK)
+            self._client.start(goal, begin(goal))
+            await self._client.until(lambda: goal.done)
+            response.success, response.message = not goal.error, goal.message or doing
+            if goal.error:
+                _log.warning("%s refused: %s", name, goal.error)
             return response
 
         # A group of its own, so that the steps go on while it waits.

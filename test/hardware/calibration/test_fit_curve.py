@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import legkin_ros as lk
-from legkin_ros.control.draw import run_drawing
+from legkin_ros.connection.rig import run_drawing
 from legkin_ros.drawing.request import Request, plan_drawing
 from legkin_ros.errors import JobError
 from legkin_ros.hardware.calibration.fit_curve import measure_curve, unmeasured

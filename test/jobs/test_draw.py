@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
+from legkin_ros.connection.rig import run_drawing
+from legkin_ros.control.clock import ClockPace
 from legkin_ros.control.controller import Controller
-from legkin_ros.control.draw import Drawing, Pace, run_drawing
 from legkin_ros.drawing.request import Request, plan_drawing
 from legkin_ros.errors import JobError
+from legkin_ros.jobs.draw import Drawing
 from legkin_ros.sim.simulator import Simulator
 from support.drawing import SQUARE, bundled, distances, simulate
 
@@ -93,7 +95,7 @@ def test_a_lost_piece_is_noticed_before_the_next_one_starts():
 
 @pytest.mark.parametrize(("factor", "ahead"), [(0.5, 2), (1, 2), (3, 6), (100, 16), (0, 16)])
 def test_pieces_go_earlier_to_a_clock_that_races_or_is_stepped(factor, ahead):
-    pace = Pace()
+    pace = ClockPace()
     for real_time in np.arange(50) * 0.02:
         pace.observe(7 + factor * real_time, real_time)
     assert pace.ahead == pytest.approx(ahead)

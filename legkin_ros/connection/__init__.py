@@ -1,0 +1,1 @@
+"""`connect`: any robot from Python, simulated or on servos."""

@@ -1,0 +1,363 @@
+"""A robot that is open: the members that read it and move it."""
+
+import logging
+import math
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+
+from legkin_ros.connection.arguments import as_numbers, as_seconds, as_target
+from legkin_ros.connection.observation import Observation
+from legkin_ros.connection.runner import JobRunner
+from legkin_ros.control.faults import Fault
+from legkin_ros.control.goals import GoalError, GoalKind, GoalReason
+from legkin_ros.control.link import ControlLoop, Job
+from legkin_ros.control.plant import State
+from legkin_ros.control.setpoints import JointValues, make_setpoint
+from legkin_ros.drawing.arm import PenArm
+from legkin_ros.drawing.ink import Ink
+from legkin_ros.drawing.lead_in import resting_pose
+from legkin_ros.drawing.plan import Plan
+from legkin_ros.drawing.request import Request, plan_drawing
+from legkin_ros.errors import LegkinError
+from legkin_ros.hardware.process.client import LoopProcess
+from legkin_ros.jobs.draw import DrawJob, joined, request_for
+from legkin_ros.jobs.goal import Goal, usable_status
+from legkin_ros.jobs.move import Mover
+from legkin_ros.jobs.walk import WalkDriver
+from legkin_ros.model.robot import Robot
+from legkin_ros.model.scene import Scene
+from legkin_ros.model.transforms import Array
+from legkin_ros.motion.planner import JointGoal, Planner
+from legkin_ros.sim.collision import CollisionChecker
+from legkin_ros.sim.simulator import Simulator
+from legkin_ros.walking.gait import Twist
+from legkin_ros.walking.walker import PERIOD, Walker
+
+_READING_TIME = 3.0  # s without a reading, after which `read` gives up
+_log = logging.getLogger(__name__)
+
+
+class Connection:
+    """What `connect` returns. However its `with` block ends, the servos are stopped.
+
+    A motion waits until the robot has arrived, by its own readings, and returns its `Goal`. With
+    `wait=False` it returns as soon as the motion has begun. A bad argument raises `LegkinError`
+    before anything moves; a refusal or a failure raises `JobError`.
+
+    Args:
+        loop: the control loop.
+        simulator: the physics behind it, unless the servos are real.
+        scene: what motions must avoid.
+        check_collisions: whether motions are checked at all.
+        real_time: keep a simulator to the clock on the wall.
+    """
+
+    def __init__(
+        self,
+        loop: ControlLoop,
+        simulator: Simulator | None = None,
+        scene: Scene | None = None,
+        *,
+        check_collisions: bool = True,
+        real_time: bool = False,
+    ) -> None:
+        self.loop, self.simulator, self.scene = loop, simulator, scene
+        self.resources = ExitStack()  # closed with it
+        self._check_collisions = check_collisions
+        self._runner = JobRunner(loop, real_time)
+        self._moves: Mover | None = None
+        self._legs: WalkDriver | None = None
+        self._warned: set[str] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop the servos, and let go of ports and windows."""
+        with self.resources:
+            self._runner.close()
+
+    @property
+    def robot(self) -> Robot:
+        """The model, with the limits that hold on these servos."""
+        return self.loop.robot
+
+    @property
+    def joint_names(self) -> tuple[str, ...]:
+        """The order of every array over joints."""
+        return self.robot.joint_names
+
+    @property
+    def enabled(self) -> bool:
+        """Whether the robot takes motions. A stop or a fault ends that until `enable`."""
+        return self.loop.status.state.enabled
+
+    @property
+    def fault(self) -> Fault | None:
+        """Why the robot cannot run, or what stopped it if it has not been enabled since."""
+        return self.loop.status.fault
+
+    @property
+    def has_feedback(self) -> bool:
+        """False if the servos do not say where they are, so that readings repeat the command."""
+        return self.loop.status.has_feedback
+
+    def read(self) -> Observation:
+        """The latest reading. Raises a JobError if the servos give none."""
+        simulator, state = self.simulator, self._reading()
+        values = state.time, state.position.copy(), state.velocity.copy(), state.effort.copy()
+        if simulator is None:
+            return Observation(*values)
+        imu = replace(simulator.imu(), time=state.time) if self.robot.floating else None
+        return Observation(*values, imu, simulator.contacts())
+
+    def pose(self, tip: str | None = None) -> Array:
+        """The 4×4 pose of the link `tip` in the base frame, from the measured joints."""
+        chain = self._mover.planner.solver.chain(tip or "")
+        return chain.fk(self._reading().position[chain.indices])
+
+    def true_pose(self, name: str) -> Array:
+        """The 4×4 pose in the world of the link or scene object `name`, as the physics has it."""
+        self._runner.check_open()
+        if self.simulator is None:
+            raise LegkinError("only a simulator knows the true pose; on real servos, use pose")
+        return self.simulator.true_pose(name)
+
+    def enable(self) -> None:
+        """Switch on, and hold the present pose. Raises a JobError if that would not be safe."""
+        self._runner.check_open()
+        with self._runner.lock:
+            self.loop.enable()
+
+    def confirm_rest(self) -> None:
+        """After a Unitree motor's brown-out: say that the robot lies in its rest pose again."""
+        if isinstance(self.loop, LoopProcess):
+            self.loop.confirm_rest()
+
+    def stop(self) -> None:
+        """Stop at once, and end every goal. Nothing moves again until `enable`."""
+        self._halt(self.loop.stop)
+
+    def relax(self) -> None:
+        """As `stop`, but take the torque off, so that the robot can be moved by hand."""
+        self._halt(self.loop.relax)
+
+    def sleep(self, seconds: float) -> None:
+        """Let so many seconds pass on the robot's clock, while any goals go on."""
+        self._runner.sleep(as_seconds(seconds, "seconds"))
+
+    def home(self, *, wait: bool = True) -> Goal:
+        """Go slowly to the home pose, from any pose. It warns if links would collide on the way."""
+        return self._runner.start(GoalKind.HOME, self._mover.home, wait)
+
+    def move_joints(
+        self, q: JointGoal, duration: float | None = None, *, wait: bool = True
+    ) -> Goal:
+        """Move along a straight line in joint space.
+
+        Args:
+            q: every joint's position in rad or m, or a mapping of some joints' names to theirs.
+            duration: in seconds, if the joints' limits allow; by default an easy pace.
+            wait: whether to wait for the robot to arrive.
+        """
+        mover, seconds = self._mover, as_seconds(duration or 0, "duration")
+        return self._runner.start(GoalKind.MOVE, lambda goal: mover.joints(goal, q, seconds), wait)
+
+    def move_line(
+        self,
+        target: ArrayLike,
+        tip: str | None = None,
+        *,
+        duration: float | None = None,
+        wait: bool = True,
+    ) -> Goal:
+        """Move a tip along a straight line. The goal's `result` is the planned `Move`.
+
+        Args:
+            target: a position (3,) in metres or a pose (4, 4), in the base frame.
+            tip: the link to move; it may be left out if the robot has one tip.
+            duration: in seconds, if the joints' limits allow; by default an easy pace.
+            wait: whether to wait for the robot to arrive.
+        """
+        mover, seconds = self._mover, as_seconds(duration or 0, "duration")
+        targets = [as_target(target, tip)]
+        return self._runner.start(GoalKind.MOVE, lambda g: mover.line(g, targets, seconds), wait)
+
+    def follow(
+        self,
+        times: ArrayLike,
+        positions: ArrayLike | Mapping[str, ArrayLike],
+        *,
+        wait: bool = True,
+    ) -> Goal:
+        """Replay a recording along a smooth curve, after a move to its first pose.
+
+        Args:
+            times: of its points in seconds, rising from any start. It is slowed to the limits.
+            positions: a row of all joints for each time, or a column for each of some by name.
+            wait: whether to wait for the robot to arrive.
+        """
+        moments, names = as_numbers(times, "times"), self.joint_names
+        if isinstance(positions, Mapping):
+            names, q = tuple(positions), as_numbers(list(positions.values()), "positions").T
+        else:
+            q = as_numbers(positions, "positions")
+        if moments.ndim != 1 or not len(moments) or q.shape != (len(moments), len(names)):
+            raise LegkinError(
+                f"follow needs a position for each of {len(names)} joints at each time, but got "
+                f"times of shape {moments.shape} and positions of shape {q.shape}"
+            )
+        mover = self._mover
+        return self._runner.start(
+            GoalKind.FOLLOW, lambda goal: mover.follow(goal, names, moments, q), wait
+        )
+
+    def draw(
+        self,
+        source: str | os.PathLike[str] | Request | Plan | None = None,
+        *,
+        wait: bool = True,
+        **options: Any,
+    ) -> Goal:
+        """Draw on the profile's paper. The goal's `result` is the `Ink`, if the servos report it.
+
+        Args:
+            source: "square", "circle" or an SVG file; or a `Request` or `Plan` made before.
+            wait: whether to wait for the end of the drawing.
+            options: those of `legkin draw`: text, font, speed in m/s, elbow, true_size, plain.
+        """
+        plan = source
+        if not isinstance(plan, Plan):
+            request = plan if isinstance(plan, Request) else request_for(plan, **options)
+            with self._runner.lock:
+                status = usable_status(self.loop)
+            start = resting_pose(PenArm(self.robot), status.position, status.velocity)
+            plan = plan_drawing(self.robot, request, start)
+
+        def job(goal: Goal) -> Job[Ink | None]:
+            stretches: list[Ink] = []
+            yield from DrawJob(self.loop, goal, plan, stretches.append).run()
+            return joined(stretches) if self.has_feedback else None
+
+        return self._runner.start(GoalKind.DRAW, job, wait)
+
+    def walk(
+        self,
+        vx: float = 0.0,
+        vy: float = 0.0,
+        yaw_rate: float = 0.0,
+        seconds: float = 10.0,
+        *,
+        wait: bool = True,
+    ) -> Goal:
+        """Walk for a time, and come to a stand. The robot must be standing: see `home`.
+
+        Args:
+            vx: forward, in m/s.
+            vy: to the left, in m/s.
+            yaw_rate: turning to the left, in rad/s.
+            seconds: for how long.
+            wait: whether to wait until it stands again.
+        """
+        twist = Twist(*as_numbers([vx, vy, yaw_rate], "vx, vy and yaw_rate").tolist())
+        legs, seconds = self._walk_driver(), as_seconds(seconds, "seconds")
+        return self._runner.start(GoalKind.WALK, lambda g: legs.walk(g, twist, seconds), wait)
+
+    def command(
+        self,
+        position: JointValues | None = None,
+        velocity: JointValues | None = None,
+        effort: JointValues | None = None,
+        kp: JointValues | None = None,
+        kd: JointValues | None = None,
+    ) -> list[str]:
+        """Send one setpoint of your own controller. Without the next in 0.25 s, the robot stops.
+
+        Each part is one number for all joints, one for each, or a mapping for some.
+
+        Args:
+            position: in rad or m. A joint that has none keeps its goal, or follows `velocity`.
+            velocity: in rad/s or m/s.
+            effort: in N·m or N, in place of the usual feed-forward.
+            kp: in N·m/rad or N/m, in place of the profile's.
+            kd: in N·m·s/rad or N·s/m, in place of the profile's.
+
+        Returns:
+            A sentence for each value that was clipped to a limit, or that a servo cannot take.
+        """
+        self._runner.check_open()
+        parts = {"position": position, "velocity": velocity, "effort": effort, "kp": kp, "kd": kd}
+        setpoint, notes = make_setpoint(self.robot, self.loop.servos, parts)
+        usable_status(self.loop)
+        self.loop.send_setpoint(setpoint)
+        for note in notes:
+            if (gist := note.partition(" of ")[0]) not in self._warned:
+                self._warned.add(gist)
+                _log.warning("%s", note)
+        return notes
+
+    @contextmanager
+    def listening(self, listener: Callable[[State], None]) -> Iterator[None]:
+        """Give `listener` every reading that is made during the block."""
+        with self._runner.lock:
+            self.loop.listeners.append(listener)
+        try:
+            yield
+        finally:
+            with self._runner.lock:
+                self.loop.listeners.remove(listener)
+
+    @property
+    def _mover(self) -> Mover:
+        robot = self.robot
+        if self._moves is None or self._moves.planner.robot is not robot:
+            collides = CollisionChecker(robot, self.scene) if self._check_collisions else None
+            self._moves = Mover(self.loop, Planner(robot, collides))
+        return self._moves
+
+    def _halt(self, halt: Callable[[], None]) -> None:
+        if not self._runner.closed:
+            halt()  # with no lock held, since a job that is planning may have that for long
+            self._runner.settle_accounts()
+
+    def _reading(self) -> State:
+        loop = self.loop
+        self._runner.check_open()
+        asked = loop.status.time
+
+        def fresh() -> bool:
+            if loop.state and loop.state.time > asked - max(0.05, 2 * loop.period):
+                return True
+            if (status := loop.status).time > asked + _READING_TIME or loop.trouble:
+                cause = loop.trouble or status.fault or "too many replies are lost"
+                raise GoalError(GoalReason.FAULT, f"the servos give no reading: {cause}")
+            return False
+
+        self._runner.until(fresh)
+        assert loop.state is not None
+        return loop.state
+
+    def _walk_driver(self) -> WalkDriver:
+        if self._legs is None:
+            loop, simulator, due = self.loop, self.simulator, -math.inf
+            self._legs = legs = WalkDriver(loop, walker := Walker(self.robot))
+
+            def turn() -> None:
+                nonlocal due
+                if (now := loop.status.time) >= due and (state := loop.state):
+                    due = now + 0.75 * PERIOD
+                    if simulator:
+                        walker.sense_imu(replace(simulator.imu(), time=now))
+                    walker.sense_joints(state.time, state.position[walker.legs.indices])
+                    legs.step(now)
+
+            self._runner.each_turn.append(turn)
+        return self._legs

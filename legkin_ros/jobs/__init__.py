@@ -1,0 +1,1 @@
+"""Moving, drawing and walking: each written once, against a link to the control loop."""
