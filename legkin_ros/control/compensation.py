@@ -73,10 +73,11 @@ class Compensation:
         self._late, self._trail, self._bend = np.array([_lags(s, j.damping) for s, j in pairs]).T
         self._armature = np.array([servo.armature for servo in servos])
         self._friction = np.array([0.0 if s.ideal else s.friction + j.friction for s, j in pairs])
-        self._half_play = np.array([servo.play / 2 for servo in servos])
-        self._stretch = np.array([0.0 if s.input == "black_box" else 1 / s.kp for s in servos])
-        self._hidden = self._stretch == 0
-        lost = 2 * (self._half_play + self._friction * self._stretch)
+        self._hidden = np.array([servo.input == "black_box" for servo in servos])
+        play = np.array([servo.play for servo in servos])
+        lost = play + 2 * self._friction / [servo.kp for servo in servos]
+        # A black box is given no effort, so what friction loses at a reversal counts as play.
+        self._half_play = np.where(self._hidden, lost, play) / 2
         self._reversal = np.maximum(_REVERSAL * lost, 1e-9)
         self._take_up = np.maximum(_TAKE_UP * 2 * self._half_play, 1e-9)
         self._correction = Correction(robot, servos, self._late + self._trail)

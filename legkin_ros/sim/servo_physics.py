@@ -9,6 +9,7 @@ gears' friction and the rotor's inertia.
 from collections import deque
 
 import numpy as np
+from numpy.typing import NDArray
 
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
@@ -95,7 +96,7 @@ class ServoPhysics:
         position, velocity, effort = self._engine.joints()
         return self._rounded(position, self._reported_in_steps), velocity, effort
 
-    def _rounded(self, position: Array, which: Array) -> Array:
+    def _rounded(self, position: Array, which: NDArray[np.bool_]) -> Array:
         return np.where(which, np.rint(position / self._divisor) * self._resolution, position)
 
     def _listen(self) -> Array:

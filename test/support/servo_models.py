@@ -19,10 +19,11 @@ def with_figures(robot, scale=1.0, **figures):
 
 def hobby_arm(folder):
     """A light pen arm whose profile knows no more of its servos than their name."""
+    hinge, lift = {"model": "mg996r"}, {"kp": 3000, "kd": 25}
     path = own_profile(
         folder / "hobby.yaml",
         xacro_args={"upper_arm_mass": 0.04, "forearm_mass": 0.03, "joint_damping": 0},
-        servos={"joints": {"shoulder": {"model": "mg996r"}, "elbow": {"model": "mg996r"}}},
+        servos={"joints": {"shoulder": hinge, "elbow": hinge, "lift": lift}},
     )
     return lk.load(path)
 
