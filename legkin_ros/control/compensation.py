@@ -111,7 +111,8 @@ class Compensation:
         if self._needs_dynamics:
             effort = effort + self._dynamics(position, velocity, acceleration)
         if not self._ideal:
-            coming = knot[1] + self._late * acceleration
+            # Looking ahead through braking would take every stop for a reversal.
+            coming = knot[1] + self._late * acceleration * (acceleration * velocity > 0)
             turned = self._direction + coming * self._period / self._reversal
             self._direction = np.minimum(np.maximum(turned, -1.0), 1.0)
             effort = effort + self._armature * acceleration + self._friction * self._direction
