@@ -21,6 +21,7 @@ from legkin_ros.sim.servo_physics import ServoPhysics
 
 ENGINES = ("mujoco", "pybullet")
 _STEPS_PER_FRAME = 16  # about 30 frames a simulated second
+_STILL, _NEAR = 0.15, 0.07  # rad/s and rad
 _DIVERGED = Fault(
     FaultKind.PHYSICS,
     "",
@@ -58,8 +59,8 @@ class Simulator:
         self._imu = SimulatedImu(seed)
         self._impedance = np.array([servo.input == "impedance" for servo in self.servos])
         self._command = Command(*np.zeros((3, len(self.servos))))
-        takes_all = self._impedance | [servo.ideal for servo in self.servos]
-        self._takes_all = None if takes_all.all() else takes_all
+        self._goal_only = ~self._impedance & [not servo.ideal for servo in self.servos]
+        self._masks = bool(self._goal_only.any())
         self.physics = ServoPhysics(robot, self.engine)
         self._own_gains = self.physics.own_gains
         self._most_effort = np.full(len(self.servos), np.inf)
@@ -150,9 +151,8 @@ class Simulator:
         """Send the servos a `command`. A real position servo takes nothing but its position."""
         if self._relaxed:
             return
-        if self._takes_all is not None:
-            position, velocity, effort = command
-            command = Command(position, velocity * self._takes_all, effort * self._takes_all)
+        if self._masks:
+            command = Command(command[0], *np.where(self._goal_only, 0.0, command[1:]))
         self._command = command
         self.physics.aim(*command)
 
@@ -161,16 +161,13 @@ class Simulator:
         state = self.read()
         pose = self._held_pose(state)
         if self._relaxed or not self._has_own_gains():
-            self._restore_gains()
-            self._hold(pose)
+            self._hold(state)
         return State(state.time, pose, state.velocity, state.effort)
 
     def stop(self) -> None:
         """Hold the present pose with the profile's gains. A relaxed robot stays limp."""
         if not self._relaxed:
-            pose = self._held_pose(self.read())
-            self._restore_gains()
-            self._hold(pose)
+            self._hold(self.read())
 
     def relax(self) -> None:
         """Take the torque off every servo, until `enable` or `reset`."""
@@ -230,9 +227,19 @@ class Simulator:
     def _has_own_gains(self) -> bool:
         return np.array_equal((self.physics.kp, self.physics.kd), self._own_gains)
 
-    def _hold(self, q: Array) -> None:
-        still = np.zeros(len(q))
-        self.write(Command(q, still, self.dynamics(q, still, still)))
+    def _hold(self, state: State) -> None:
+        pose, still = self._held_pose(state), np.zeros(len(self.servos))
+        weight = self.dynamics(pose, still, still)
+        # As on a bus: a real position servo carries its load only through its goal. It keeps that
+        # goal if it is at rest near it, if it grips, or if nothing is known of where it is.
+        compliance = [1 / s.kp if s.input == "position" else 0.0 for s in self.servos]
+        goal = pose + compliance * weight
+        last = self._command.position + compliance * self._command.effort
+        settled = (np.abs(state.velocity) <= _STILL) & (np.abs(last - goal) <= _NEAR)
+        keeps = settled | np.isfinite(self._most_effort) | [not s.feedback for s in self.servos]
+        goal = np.where(keeps & (not self._relaxed), last, goal)
+        self._restore_gains()
+        self.write(Command(np.where(self._goal_only, goal, pose), still, weight))
 
 
 def _open(robot: Robot, engine: str, viewer: bool, scene: Scene) -> Engine:
