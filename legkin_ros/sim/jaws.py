@@ -18,7 +18,7 @@ _NEARLY_CONVEX = 0.8  # of its hull's volume; such a mesh is not worth the cost 
 
 def jaw_axes(robot: Robot) -> dict[str, Array]:
     """For each link of a hand, the way that the tool points, in its frame, with the jaws closed."""
-    axes = {}
+    axes: dict[str, Array] = {}
     for gripper in robot.grippers:
         q = robot.home_q.copy()
         q[robot.index(gripper.joint)] = gripper.closed

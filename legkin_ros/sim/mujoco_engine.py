@@ -1,6 +1,7 @@
 """The MuJoCo engine."""
 
 import threading
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
@@ -16,7 +17,20 @@ from legkin_ros.sim.mujoco_scene import PREFIX, in_scene, quaternion
 _BAD_VALUES = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADCTRL))
 
 
+class _Limits(NamedTuple):
+    least: Array
+    most: Array
+    values: set[float]  # of both
+
+
 class MujocoEngine:
+    """An `Engine` for `robot` in `scene`, with a window if `viewer` is true.
+
+    Attributes:
+        model: MuJoCo's own model, with one actuator for each actuated joint.
+        data: its state.
+    """
+
     def __init__(self, robot: Robot, viewer: bool, scene: Scene | None = None) -> None:
         self._robot, self._scene = robot, scene or Scene()
         spec = build_spec(robot, visuals=viewer, scene=scene)
@@ -63,34 +77,37 @@ class MujocoEngine:
             self.data.joint(name).qpos = position
         if self._robot.floating:
             self._qpos[:3], self._qpos[3:7] = base_pose[:3, 3], quaternion(base_pose)
-        self._last_step = self._implicit, self._qvel[self._v], self._least, self._most
+        self._last_step = (np.zeros(len(q)), np.zeros(len(q))), self._limits
 
     def set_gains(self, kp: Array, kd: Array) -> None:
         self.model.actuator_biasprm[:, 1] = -kp
         self.model.actuator_biasprm[:, 2] = -kd
-        # The discrete integrator takes the spring at the end of the step too, not only the damper.
-        self._implicit = kd, kd + kp * (TIMESTEP if self._robot.floating else 0.0)
+        # Only the discrete integrator takes the spring at the step's end too, not just the damper.
+        self._implicit = kp, kd if self._robot.floating else kd - kp * TIMESTEP
 
     def limit_efforts(self, least: Array, most: Array) -> None:
-        self._least, self._most = least, most
+        self._limits = _Limits(least, most, {*least.tolist(), *most.tolist()})
         self.model.actuator_forcerange[:, 0] = least
         self.model.actuator_forcerange[:, 1] = most
 
     def step(self, drive: Array) -> None:
         self._ctrl[:] = drive
-        self._last_step = self._implicit, self._qvel[self._v], self._least, self._most
+        self._last_step = self._implicit, self._limits
         mujoco.mj_step(self.model, self.data)
 
     def motion(self) -> tuple[Array, Array]:
         return self._qpos[self._q], self._qvel[self._v]
 
     def joints(self) -> tuple[Array, Array, Array]:
-        # MuJoCo's actuator force is from the start of the step. Unless it is at its limit, the
-        # integrator then adds what the gains make of the step's change in speed.
-        (on_old, on_new), before, least, most = self._last_step
-        velocity, force = self._qvel[self._v], self._force
-        free = (least < force) & (force < most)
-        return self._qpos[self._q], velocity, force + (on_old * before - on_new * velocity) * free
+        # MuJoCo's actuator force is from the start of the step. What it applies is the same law at
+        # the step's end, unless that force was at its limit.
+        (kp, kd), limits = self._last_step
+        position, velocity = self._qpos[self._q], self._qvel[self._v]
+        effort = self._ctrl - kp * position - kd * velocity
+        if not limits.values.isdisjoint(self._force.tolist()):  # seldom, and NumPy's test is slower
+            force = self._force
+            effort = np.where((limits.least < force) & (force < limits.most), effort, force)
+        return position, velocity, effort
 
     def body(self) -> BodyState:
         if not self._robot.floating:

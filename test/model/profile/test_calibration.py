@@ -1,4 +1,6 @@
+import errno
 import math
+import os
 
 import numpy as np
 import pytest
@@ -107,3 +109,18 @@ def test_what_is_saved_is_a_version_1_file(tmp_path):
             "shoulder": {"lag": 0.05},
         },
     }
+
+
+def test_what_a_full_disk_cannot_take_is_in_the_message(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    robot = lk.load(arm_profile(tmp_path, ""))
+    path = update_calibration(robot, {"elbow": {"lag": 0.02}})
+    before, measured = path.read_text(), {"elbow": {"sign": -1, "zero": 0.123456}}
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(lk.LegkinError, match="No space left") as refusal:
+        update_calibration(robot, measured)
+    printed = str(refusal.value).partition("copy it to keep it:")[2]
+    assert yaml.safe_load(printed) == {"version": 1, "joints": measured}
+    assert path.read_text() == before
