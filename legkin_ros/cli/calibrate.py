@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from legkin_ros.cli.calibrate_arm import DryRunOption, JointsOption, geometry, lag, outcome
+from legkin_ros.cli.calibrate_lerobot import lerobot
 from legkin_ros.cli.calibrate_servos import ask, curve, stiffness
 from legkin_ros.cli.common import JsonOption, RobotArgument, numbers, report
 from legkin_ros.errors import JobError
@@ -54,6 +55,7 @@ def joints(
         raise JobError(problems[0][1])
 
 
+calibrate.command()(lerobot)
 calibrate.command()(lag)
 calibrate.command()(stiffness)
 calibrate.command()(curve)

@@ -15,7 +15,7 @@ from legkin_ros.errors import JobError, LegkinError
 COMMANDS = (
     "fk", "ik", "workspace", "move", "draw", "walk",
     "check", "init", "export",
-    "scan", "calibrate", "home", "relax", "emulate", "up", "soak",
+    "scan", "servo", "calibrate", "home", "relax", "emulate", "up", "soak",
 )  # fmt: skip
 
 

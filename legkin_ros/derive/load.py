@@ -21,6 +21,7 @@ from legkin_ros.derive.stance import with_stance
 from legkin_ros.errors import LegkinError, UnknownNameError
 from legkin_ros.model.dh import dh_robot
 from legkin_ros.model.files import read_yaml, root_tag
+from legkin_ros.model.parts import Joint
 from legkin_ros.model.problems import FileError, Problem
 from legkin_ros.model.profile.calibration import calibrated, locate_calibration, read_calibration
 from legkin_ros.model.profile.profile import Profile
@@ -93,6 +94,12 @@ def inspect(
     except FileError as error:
         return Inspection(None, (*problems, *error.problems_seen_from(source)))
     return Inspection(bare and _complete(bare, base, problems), tuple(problems))
+
+
+def modelled_joints(robot: Robot) -> Mapping[str, Joint]:
+    """The joints of `robot` as its model's file has them, before any limits or calibration."""
+    bare = _read(robot.source, robot.profile, []) if robot.source else None
+    return (bare or robot).joints
 
 
 def _profile_of(**values: object) -> Profile:

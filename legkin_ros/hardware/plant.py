@@ -341,9 +341,11 @@ class HardwarePlant:
     def _inspect(self) -> None:
         """Raise JobError with everything that stands in the way of enabling."""
         self._settled_state()
-        problems = [str(fault) for fault in (self.active_fault, *self.monitor.faults) if fault]
-        self._transact(lambda bus: bus.driver.inspect(problems))
-        if problems := list(dict.fromkeys([*problems, *self._outside_limits()])):
+        faults = [str(fault) for fault in (self.active_fault, *self.monitor.faults) if fault]
+        settings: list[str] = []
+        self._transact(lambda bus: bus.driver.inspect(settings))
+        self._settled_state()  # a setting that has changed may give the counts another meaning
+        if problems := list(dict.fromkeys([*faults, *settings, *self._outside_limits()])):
             raise JobError("\n".join(problems))
         narrowed = [
             f"{r.channel.name} to {r.lower:.3f} to {r.upper:.3f}"

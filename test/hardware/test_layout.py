@@ -6,7 +6,7 @@ import legkin_ros as lk
 from legkin_ros.hardware.emulator.lockstep import rehearse
 from legkin_ros.hardware.layout import lay_out, with_hardware, with_protocol
 from legkin_ros.hardware.plant import HardwarePlant
-from support.hardware import PROTOCOLS, arm, go_to, load, truth, with_entry
+from support.hardware import PROTOCOLS, Wire, arm, go_to, load, truth, with_entry
 
 
 def test_the_quadruped_has_two_buses_of_six_with_the_right_legs_mirrored():
@@ -69,3 +69,23 @@ def test_an_endless_joint_is_held_to_one_turn_of_a_position_servo():
     robot = with_protocol(lk.from_dh([{"a": 1.0}, {"a": 0.7}]), "feetech")
     assert (robot.upper - robot.lower < math.tau).all()
     assert len(lay_out(robot)[0].channels) == 2
+
+
+def test_naming_the_profiles_own_protocol_keeps_its_table():
+    robot = with_entry(arm("dynamixel"), "elbow", sign=-1, id=7)
+    with rehearse(with_protocol(robot, "dynamixel"), emulated=robot) as rig:
+        wire = Wire(rig.emulator, "dynamixel")
+        assert rig.plant.enable().position == pytest.approx(truth(rig), abs=0.002)
+        assert dict(wire.writes())[116] == {1: 2048 - 332, 7: 2048 - 1199}
+
+
+def test_another_protocol_says_that_it_drops_the_signs(caplog):
+    with_protocol(with_entry(arm("dynamixel"), "elbow", sign=-1), "feetech")
+    assert "signs and zeros of pen_arm are for dynamixel servos" in caplog.text
+
+
+def test_a_protocol_that_only_some_buses_have_is_refused():
+    buses = {"bus1": {"protocol": "feetech", "port": "a"}, "b": {"protocol": "text", "port": "b"}}
+    robot = with_hardware(with_entry(arm("feetech"), "elbow", bus="b", id=1), buses=buses)
+    with pytest.raises(lk.LegkinError, match="only some of its buses"):
+        with_protocol(robot, "feetech")

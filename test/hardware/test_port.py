@@ -91,3 +91,20 @@ def test_an_adapter_is_found_again_under_its_new_name(adapter, tmp_path, monkeyp
         port.open()
         port.send(b"hello")
         assert os.read(adapter.fd, 9) == b"hello"
+
+
+def test_a_port_that_the_makers_sdk_holds_is_refused_and_the_holder_named(adapter):
+    script = """if True:
+        import sys
+        from dynamixel_sdk import PortHandler
+        port = PortHandler(sys.argv[1])
+        print(port.openPort(), flush=True)
+        sys.stdin.read()
+    """
+    command, pipe = [sys.executable, "-c", script, adapter.path], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe) as holder:
+        assert holder.stdout.readline() == b"True\n"
+        with pytest.raises(PortError, match=rf"busy; .* python.* \(process {holder.pid}\)"):
+            opened(adapter.path)
+    with opened(adapter.path) as port:
+        assert port.is_open

@@ -25,6 +25,9 @@ def scanned(emulator, protocol, bauds=()):
         ("unitree_go", 4_000_000, 14, "GO-M8010-6"),
         ("dynamixel", 57600, 252, "XM430-W350"),
         ("feetech", 250_000, 253, "STS3215"),
+        ("dynamixel1", 57600, 253, "AX-12A"),
+        ("feetech_scs", 500_000, 253, "SCS0009"),
+        ("hiwonder", 115200, 85, "LX-16A"),
     ],
 )
 def test_rate_ids_and_models_are_found_through_an_echo(tmp_path, protocol, baud, id, model):

@@ -10,6 +10,7 @@ import numpy as np
 import yaml
 
 import legkin_ros as lk
+from legkin_ros.control.plant import Command
 from legkin_ros.hardware.emulator.bench import Emulator
 from legkin_ros.hardware.emulator.links import link_paths
 from legkin_ros.hardware.emulator.real_time import steps
@@ -90,6 +91,22 @@ def reopened(rig, robot=None, ports=None):
 
 def wait(rig, seconds):
     rig.plant.clock.sleep_until(rig.plant.clock.now() + seconds)
+
+
+def cycle(plant, seconds, goal=None):
+    """Run `plant` with no follower: read, and while it is enabled send `goal`, if there is one."""
+    for _ in range(round(seconds / plant.period)):
+        plant.clock.sleep_until(plant.clock.now() + plant.period)
+        plant.read()
+        if goal is not None:
+            plant.write(Command(np.array(goal), np.zeros(len(goal)), np.zeros(len(goal))))
+
+
+def drives(rig):
+    """What each emulated servo does to its shaft now: "hold", "damp" or "limp"."""
+    wait(rig, rig.emulator.simulator.period)
+    shafts = rig.emulator.shafts.values()
+    return ["hold" if s.drive.kp != 0 else "limp" if s.drive.kd == 0 else "damp" for s in shafts]
 
 
 def with_entry(robot, joint, **changes):

@@ -33,7 +33,12 @@ def locate_calibration(robot: Robot) -> Path | None:
         return None
     if source.resolve() in [path.resolve() for path in bundled_robots().values()]:
         return None
-    return local_path(robot.profile.calibration or f"{source.stem}.calibration.yaml", source.parent)
+    # A symbolic link shares its target's calibration, unless it has one of its own beside it.
+    own, shared = (
+        local_path(robot.profile.calibration or f"{path.stem}.calibration.yaml", path.parent)
+        for path in (source, source.resolve())
+    )
+    return own if own.exists() else shared
 
 
 def read_calibration(path: Path | None) -> Calibration:

@@ -1,7 +1,10 @@
+import math
+
 import pytest
 
 from legkin_ros.hardware.servos.dynamixel import frames as dynamixel
 from legkin_ros.hardware.servos.dynamixel1 import frames as ax
+from legkin_ros.hardware.servos.family import servo_family
 from legkin_ros.hardware.servos.feetech import frames as feetech
 from legkin_ros.hardware.servos.feetech_scs import frames as scs
 from legkin_ros.hardware.servos.framing import FrameError
@@ -13,10 +16,12 @@ from legkin_ros.hardware.servos.registers.frames import (
     SYNC_WRITE,
     WRITE,
     Instruction,
+    Memory,
     Register,
     StatusPacket,
     signed_magnitude,
 )
+from legkin_ros.hardware.servos.registers.identify import model_of
 from support.hardware import golden
 
 
@@ -92,3 +97,24 @@ def test_a_checksum_of_ff_does_not_hide_the_next_frame():
     first, second = golden("sts_checksum_ff")[0]["bytes"], golden("sts_read_reply")[0]["bytes"]
     assert len(feetech.DIALECT.statuses().feed(first + second)) == 2
     assert feetech.DIALECT.statuses().feed(first[3:] + second) == [StatusPacket(1, 0, b"\x18\x05")]
+
+
+@pytest.mark.parametrize(
+    ("protocol", "name", "model", "speed"),
+    [
+        ("dynamixel1", "dxl1_state_negative", b"\x0c\x00\x18\x01", -100 * 0.111 * math.tau / 60),
+        (
+            "feetech_scs",
+            "scs_state_negative",
+            b"\0\0\x01\x05\x04\x01",
+            -math.radians(300 * 300 / 1023),
+        ),
+    ],
+)
+def test_speeds_keep_their_sign_in_either_byte_order(protocol, name, model, speed):
+    series, params = (
+        servo_family(protocol).series,
+        summed.decode_status(golden(name)[0]["bytes"])[2],
+    )
+    entry = model_of(series, 1, model)
+    assert series.movement(params[:4], Memory(), entry) == pytest.approx((511, speed))

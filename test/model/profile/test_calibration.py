@@ -124,3 +124,14 @@ def test_what_a_full_disk_cannot_take_is_in_the_message(tmp_path, monkeypatch):
     printed = str(refusal.value).partition("copy it to keep it:")[2]
     assert yaml.safe_load(printed) == {"version": 1, "joints": measured}
     assert path.read_text() == before
+
+
+def test_a_symbolic_link_shares_its_profiles_calibration_unless_it_has_its_own(tmp_path):
+    profile = arm_profile(tmp_path)
+    (tmp_path / "elsewhere").mkdir()
+    (link := tmp_path / "elsewhere/current.yaml").symlink_to(profile)
+    saved = update_calibration(lk.load(link), {"elbow": {"lag": 0.04}})
+    assert saved == tmp_path / "arm.calibration.yaml"
+    assert lk.load(link).servos["elbow"].lag == lk.load(profile).servos["elbow"].lag == 0.04
+    link.with_suffix(".calibration.yaml").write_text("{version: 1, joints: {elbow: {lag: 0.02}}}")
+    assert [lk.load(path).servos["elbow"].lag for path in (link, profile)] == [0.02, 0.04]
