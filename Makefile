@@ -4,7 +4,18 @@ PYTHON ?= python3
 VENV := $(CURDIR)/.venv
 # Whatever the shell has chosen, nothing that make starts may reach a real robot.
 IN_ENV := source env.sh && export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST &&
-PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --no-deps --no-compile
+# Many containers set this. Every process would then compile NumPy, SciPy and Numba from source.
+unexport PYTHONDONTWRITEBYTECODE
+# uv unpacks the locked packages in a fifth of pip's time.
+UV := uv==0.13.15
+INSTALL := .venv/bin/python -m uv pip install --quiet --no-deps
+
+# The steps of one goal run side by side. Several goals run in the order given.
+MAKEFLAGS += --jobs=3
+unexport MAKEFLAGS MFLAGS
+ifneq ($(word 2,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
 
 CMAKE_ARGS = --cmake-args --no-warn-unused-cli -Wno-dev -DBUILD_TESTING=OFF \
 	-DPython3_EXECUTABLE="$(VENV)/bin/python" -DLEGKIN_COMPILE_KERNELS=OFF
@@ -19,25 +30,27 @@ LOCKS := requirements/python.txt requirements/ros-wheels.txt
 STAND_INS := $(shell find tools/wheels -type f)
 COLCON := source .venv/bin/activate && AMENT_PREFIX_PATH="$(VENV)" CMAKE_PREFIX_PATH="$(VENV)" \
 	colcon build
-CMAKE_ARGS += -DCMAKE_PROJECT_INCLUDE="$(CURDIR)/tools/wheels/drop_missing_includes.cmake"
+CMAKE_ARGS += -DCMAKE_PROJECT_INCLUDE="$(CURDIR)/tools/wheels/project.cmake"
 endif
 
 # Ubuntu's Matplotlib has no wheel for a newer Python than 3.11.
 BASE_PYTHON = "$$(.venv/bin/python -c 'import sys; print(sys._base_executable)')"
 UBUNTU_LAYER := $(if $(filter 3.11.%,$(shell $(PYTHON) --version)),.venv-ubuntu/.installed)
 
-.PHONY: setup demo test lint bench soak clean
+.PHONY: setup solvers demo test lint bench soak clean
 
-setup: install/.built
+setup: install/.built solvers
 
 .venv/.installed: $(LOCKS) $(STAND_INS)
 	@echo "Installing the locked packages into .venv"
 ifdef ROS_DISTRO
 	@PIP_QUIET=1 $(PYTHON) tools/install_dependencies.py --into .venv --dev
+	@.venv/bin/python -m pip install --quiet --disable-pip-version-check $(UV)
 else
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed; name one with PYTHON=")'
 	@$(PYTHON) -m venv .venv
-	@.venv/bin/python $(PIP_INSTALL) $(addprefix -r ,$(LOCKS))
+	@.venv/bin/python -m pip install --quiet --disable-pip-version-check $(UV)
+	@$(INSTALL) $(addprefix -r ,$(LOCKS))
 	@echo "Building the messages that the ROS wheels lack, into .venv"
 	@mkdir -p log && $(COLCON) --base-paths tools/wheels --build-base build/wheels \
 		--merge-install --install-base .venv $(CMAKE_ARGS) $(LOGGED)
@@ -50,6 +63,10 @@ install/.built: .venv/.installed package.xml CMakeLists.txt tools/executable.py 
 	@mkdir -p log && $(COLCON) --base-paths . --symlink-install $(CMAKE_ARGS) $(LOGGED)
 	@touch $@
 
+solvers: .venv/.installed
+	@echo "Compiling the solvers, unless they are cached"
+	@.venv/bin/python -c "from legkin_ros.precompile import compile_kernels; compile_kernels()"
+
 demo: setup
 	$(IN_ENV) python tools/demo.py out
 
@@ -61,8 +78,7 @@ lint: setup
 		tools/install_dependencies.py | .venv/.installed
 	@echo "Installing Ubuntu 24.04's Python packages into .venv-ubuntu"
 	@rm -rf .venv-ubuntu
-	@.venv/bin/python $(PIP_INSTALL) --ignore-installed --no-warn-script-location \
-		--prefix .venv-ubuntu/system -r $<
+	@$(INSTALL) --prefix .venv-ubuntu/system -r $<
 	@PYTHONUSERBASE="$(CURDIR)/.venv-ubuntu/system" PIP_QUIET=1 PIP_NO_COMPILE=1 \
 		$(BASE_PYTHON) tools/install_dependencies.py --into .venv-ubuntu/workspace
 	@touch $@
@@ -70,10 +86,10 @@ lint: setup
 test: lint $(UBUNTU_LAYER)
 	$(IN_ENV) python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
-.venv-peers/.installed: requirements/peers.txt
+.venv-peers/.installed: requirements/peers.txt | .venv/.installed
 	@echo "Installing the IK solvers to compare with into .venv-peers"
 	@$(PYTHON) -m venv .venv-peers
-	@.venv-peers/bin/python $(PIP_INSTALL) -r $<
+	@$(INSTALL) --python .venv-peers/bin/python -r $<
 	@touch $@
 
 bench: setup .venv-peers/.installed

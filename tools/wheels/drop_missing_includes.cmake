@@ -1,5 +1,5 @@
 # The ROS wheels export include folders of the machine that built them, and CMake refuses a target
-# that names a missing folder. Given as CMAKE_PROJECT_INCLUDE, this removes them from each target.
+# that names a missing folder. This removes them from each target.
 function(legkin_keep_existing_includes)
   get_directory_property(imported IMPORTED_TARGETS)
   foreach(target IN LISTS imported)
