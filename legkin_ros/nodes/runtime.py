@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import os
 import signal
 import sys
 import time
@@ -20,9 +19,9 @@ from rclpy.timer import Timer
 
 from legkin_ros.derive.load import load
 from legkin_ros.errors import LegkinError
-from legkin_ros.model.resources import SHARE
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.scene import Scene, load_scene
+from legkin_ros.nodes.dds import use_our_profile
 from legkin_ros.nodes.terminal import unblocked_stderr
 
 Value = TypeVar("Value", bool, int, float, str)
@@ -41,8 +40,7 @@ class App(Protocol):
 
 def run(name: str, build: Callable[[Node], App]) -> None:
     """Build a node and serve it until a signal comes. Bad parameters or files are exit status 2."""
-    if "FASTDDS_BUILTIN_TRANSPORTS" not in os.environ:
-        os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(SHARE / "config/fastdds.xml"))
+    use_our_profile()
     with unblocked_stderr():
         _run(name, build)
 
