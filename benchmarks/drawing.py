@@ -9,7 +9,7 @@ import numpy as np
 
 import legkin_ros as lk
 from benchmarks.report import Row, report
-from legkin_ros.cli.draw import run_plan
+from legkin_ros.cli.draw_run import run_plan
 from legkin_ros.drawing.request import Request, plan_drawing
 
 TEXT = "The quick brown fox"

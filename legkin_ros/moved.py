@@ -13,8 +13,9 @@ from typing import Any
 
 # A released module, and the modules that now hold what it held. It may itself still exist.
 MODULES: dict[str, tuple[str, ...]] = {
+    "cli.draw": ("cli.draw_run",),
     "cli.rig": ("connection.rig",),
-    "control.draw": ("jobs.draw", "connection.rig"),
+    "control.draw": ("jobs.draw_pieces", "connection.rig"),
     "control.follower": ("control.track",),
     "control.move": ("connection.recording", "connection.rig"),
     "control.ownership": ("control.goals",),

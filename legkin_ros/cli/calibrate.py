@@ -6,6 +6,7 @@ import typer
 
 from legkin_ros.cli.calibrate_arm import DryRunOption, JointsOption, geometry, lag, outcome
 from legkin_ros.cli.calibrate_lerobot import lerobot
+from legkin_ros.cli.calibrate_paper import paper
 from legkin_ros.cli.calibrate_servos import ask, curve, stiffness
 from legkin_ros.cli.common import JsonOption, RobotArgument, numbers, report
 from legkin_ros.errors import JobError
@@ -60,3 +61,4 @@ calibrate.command()(lag)
 calibrate.command()(stiffness)
 calibrate.command()(curve)
 calibrate.command()(geometry)
+calibrate.command()(paper)

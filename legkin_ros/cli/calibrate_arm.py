@@ -14,7 +14,8 @@ from legkin_ros.cli.common import (
     RobotArgument,
     report,
 )
-from legkin_ros.cli.draw import ElbowOption, run_plan
+from legkin_ros.cli.draw import ElbowOption
+from legkin_ros.cli.draw_run import run_plan
 from legkin_ros.cli.servo_options import ProtocolOption
 from legkin_ros.errors import LegkinError
 

@@ -1,11 +1,10 @@
 """legkin draw"""
 
-import logging
-from collections.abc import Sequence
+import math
+import sys
 from dataclasses import replace
 from enum import StrEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -17,18 +16,13 @@ from legkin_ros.cli.common import (
     PlotOption,
     PortOption,
     RobotArgument,
+    SceneOption,
     TraceOption,
-    progress,
-    report,
 )
+from legkin_ros.cli.draw_report import report_failure, report_plan, report_runs, save_runs
+from legkin_ros.cli.draw_run import PlanRunner
 from legkin_ros.cli.servo_options import ProtocolOption
 from legkin_ros.errors import JobError, LegkinError
-
-if TYPE_CHECKING:
-    from legkin_ros.drawing.ink import Ink
-    from legkin_ros.drawing.plan import Plan
-
-_log = logging.getLogger(__name__)
 
 
 class Elbow(StrEnum):
@@ -41,10 +35,17 @@ ElbowOption = Annotated[
 ]
 
 
+def _placing(*names: str, **details: Any) -> Any:
+    return typer.Option(*names, rich_help_panel="On the paper", **details)
+
+
 def draw(
     robot: RobotArgument,
     drawing: Annotated[
-        str | None, typer.Argument(metavar="[square|circle|FILE.svg]", help="What to draw.")
+        str | None,
+        typer.Argument(
+            metavar="[square|circle|FILE]", help="What to draw. A file is SVG, G-code or HPGL."
+        ),
     ] = None,
     text: Annotated[str | None, typer.Option(help="Write this instead.")] = None,
     font: Annotated[
@@ -55,7 +56,33 @@ def draw(
     ] = None,
     elbow: ElbowOption = None,
     true_size: Annotated[
-        bool, typer.Option("--true-size", help="Centre it unscaled instead of filling the paper.")
+        bool, _placing("--true-size", help="Keep its own size instead of filling the paper.")
+    ] = False,
+    page: Annotated[
+        bool, _placing("--page", help="Place the file's page, so that separate files line up.")
+    ] = False,
+    rotation: Annotated[float, _placing(metavar="RAD", help="Turn it anticlockwise.")] = 0.0,
+    margin: Annotated[float, _placing(metavar="M", help="Leave this free at each edge.")] = 0.0,
+    text_height: Annotated[float | None, _placing(metavar="M", help="Of a capital.")] = None,
+    hatch: Annotated[
+        float | None, _placing(metavar="M", help="Fill shapes with lines this far apart.")
+    ] = None,
+    hatch_angle: Annotated[
+        float | None, _placing(metavar="RAD", help="Of those lines; by default 45°.")
+    ] = None,
+    degrees: Annotated[bool, _placing("--degrees", help="Both angles are in degrees.")] = False,
+    layer: Annotated[
+        str | None, typer.Option(help="Draw only this: a layer's name, a colour or a number.")
+    ] = None,
+    pause: Annotated[
+        bool | None,
+        typer.Option(
+            "--pause/--no-pause",
+            help="Wait for each of several pens; by default, with --port in a terminal.",
+        ),
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from where this drawing was interrupted.")
     ] = False,
     plain: Annotated[
         bool, typer.Option("--plain", help="Constant speed, and no feed-forward.")
@@ -67,6 +94,10 @@ def draw(
         bool, typer.Option("--dry-run", help="Solve and time it, but move nothing.")
     ] = False,
     engine: EngineOption = Engine.mujoco,
+    scene: SceneOption = None,
+    emulate: Annotated[
+        bool, typer.Option("--emulate", help="Rehearse on emulated servos, and see their ink.")
+    ] = False,
     port: PortOption = None,
     protocol: ProtocolOption = None,
     home: HomeOption = True,
@@ -74,106 +105,58 @@ def draw(
     plot: PlotOption = None,
     trace: TraceOption = None,
 ) -> None:
-    """Draw a shape, an SVG file or text on the profile's paper, and measure the error.
+    """Draw a shape, a file or text on the profile's paper, and measure the ink.
 
     Example: legkin draw plotter --text "Hello" --plot hello.png
     """
+    from legkin_ros.connection.drawing import plan_in_scene, request_for
     from legkin_ros.derive.load import load
-    from legkin_ros.drawing.arm import OutOfReachError
-    from legkin_ros.drawing.request import Request, plan_drawing
-    from legkin_ros.drawing.sources.shapes import SHAPES
     from legkin_ros.hardware.layout import with_protocol
+    from legkin_ros.model.scene import load_scene
 
-    if compare and (plain or dry_run):
-        raise LegkinError("--compare makes a plain run itself; drop --plain and --dry-run")
+    if compare and (plain or dry_run or resume):
+        raise LegkinError("--compare makes two whole runs; drop --plain, --dry-run and --resume")
     if trace and dry_run:
         raise LegkinError("--trace records a run, and --dry-run makes none; drop one of them")
+    if emulate and port:
+        raise LegkinError("--port drives real servos; drop it, or drop --emulate")
     for path in filter(None, (plot, trace)):
         if not path.parent.is_dir():
             raise LegkinError(f"{path}: there is no folder {path.parent}")
-    is_file = drawing is not None and (Path(drawing).suffix != "" or Path(drawing).exists())
-    svg = Path(drawing) if drawing and is_file and drawing not in SHAPES else None
-    request = Request(None if svg else drawing, text, svg, font, speed, elbow, true_size, plain)
-    model = with_protocol(load(robot), protocol)
+    unit = math.pi / 180 if degrees else 1.0
+    request = replace(
+        request_for(drawing, text=text, font=font, speed=speed, elbow=elbow, plain=plain),
+        true_size=true_size,
+        page=page,
+        rotation=rotation * unit,
+        margin=margin,
+        text_height=text_height,
+        hatch=hatch,
+        layer=layer,
+        pause=bool(port and sys.stdin and sys.stdin.isatty()) if pause is None else pause,
+        resume=resume,
+    )
+    if hatch_angle is not None:
+        request = replace(request, hatch_angle=hatch_angle * unit)
+    requests = {"plain": replace(request, plain=True)} if compare else {}
+    requests["plain" if plain else "compensated"] = request
+    model, world = with_protocol(load(robot), protocol), load_scene(scene)
+    runner = PlanRunner(engine, port, home and not resume, scene=world, emulate=emulate)
     try:
-        plan = plan_drawing(model, request)
+        plans = [plan_in_scene(model, r, world, simulated=not port) for r in requests.values()]
         if plot:  # before a run too, so that a bad name is found first
             from legkin_ros.plots.drawing import plot_plan
 
-            plot_plan(plan, plot)
+            plot_plan(plans[-1], plot)
         if dry_run:
-            _report_plan(plan, as_json)
+            report_plan(plans[-1], as_json)
             return
-        plans = {"plain": plan_drawing(model, replace(request, plain=True))} if compare else {}
-        plans["plain" if plain else "compensated"] = plan
-        inks = {name: run_plan(each, engine, port, home) for name, each in plans.items()}
+        for plan in plans:
+            runner.run(plan)
     except JobError as error:
-        if as_json:
-            failure: dict[str, Any] = {"status": "FAILED", "message": str(error)}
-            if isinstance(error, OutOfReachError):
-                failure |= {"status": error.status.name, "point": error.point[:2]}
-            report(failure, "", as_json)
+        save_runs(dict(zip(requests, runner.results, strict=False)), plot, trace)
+        report_failure(error, runner.results, as_json)
         raise
-    _save({name: (plans[name], ink) for name, ink in inks.items() if ink}, plot, trace)
-    *before, result = (_result(plans[name], ink) for name, ink in inks.items())
-    lines = map(_describe, plans, [*before, result])
-    report(result | ({"plain": before[0]} if before else {}), "\n".join(lines), as_json)
-
-
-def run_plan(
-    plan: "Plan", engine: str, ports: Sequence[str] | None, home: bool = True
-) -> "Ink | None":
-    """Draw `plan` with a progress bar. Servos with no feedback give no ink."""
-    from legkin_ros.cli.rig import ready_robot
-
-    with (
-        ready_robot(plan.arm.robot, engine, ports, home, feed_forward=not plan.plain) as arm,
-        progress("drawing") as advance,
-    ):
-        if (unmeasured := getattr(arm.loop, "unmeasured", "")) and not plan.plain:
-            _log.warning("no lag is known for %s; see `legkin calibrate lag`", unmeasured)
-        return arm.draw(plan, wait=False).wait(advance).result
-
-
-def _save(runs: "dict[str, tuple[Plan, Ink]]", plot: Path | None, trace: Path | None) -> None:
-    import numpy as np
-
-    from legkin_ros.control.trace import write_trace
-
-    if trace and runs:
-        _, ink = list(runs.values())[-1]
-        write_trace(trace, ("t", "x", "y", "z"), np.column_stack([ink.times, ink.pen]))
-    elif trace:
-        _log.warning("%s was not written: these servos do not say where they are", trace)
-    if plot and runs:
-        from legkin_ros.plots.drawing import plot_runs
-
-        plot_runs(runs, plot)
-
-
-def _report_plan(plan: "Plan", as_json: bool) -> None:
-    count = len(plan.strokes)
-    result = _result(plan, None) | {"strokes": plan.strokes, "elbow": plan.arm.elbow}
-    width, height = plan.size * 1e3
-    text = (
-        f"{count} stroke{'s' * (count != 1)}, {width:.1f} × {height:.1f} mm, "
-        f"{plan.length:.2f} m of line, all within reach: {plan.duration:.1f} s"
-    )
-    report(result, text, as_json)
-
-
-def _result(plan: "Plan", ink: "Ink | None") -> dict[str, Any]:
-    rms, worst = (ink.rms_error, ink.max_error) if ink else (None, None)
-    return {
-        "status": "OK",
-        "rms_mm": rms and rms * 1e3,
-        "max_mm": worst and worst * 1e3,
-        "duration_s": plan.duration,
-    }
-
-
-def _describe(name: str, result: dict[str, Any]) -> str:
-    error = "error not measured"
-    if result["rms_mm"] is not None:
-        error = f"error {result['rms_mm']:.3f} mm rms, {result['max_mm']:.3f} mm at worst"
-    return f"{name}: drawn in {result['duration_s']:.2f} s, {error}"
+    runs = dict(zip(requests, runner.results, strict=True))
+    save_runs(runs, plot, trace)
+    report_runs(runs, as_json)

@@ -11,6 +11,7 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 from legkin_ros.connection.arguments import as_numbers, as_seconds, as_target
+from legkin_ros.connection.drawing import plan_in_scene, request_for
 from legkin_ros.connection.observation import Observation
 from legkin_ros.connection.runner import JobRunner
 from legkin_ros.control.faults import Fault
@@ -18,14 +19,11 @@ from legkin_ros.control.goals import GoalError, GoalKind, GoalReason
 from legkin_ros.control.link import ControlLoop, Job
 from legkin_ros.control.plant import State
 from legkin_ros.control.setpoints import JointValues, make_setpoint
-from legkin_ros.drawing.arm import PenArm
-from legkin_ros.drawing.ink import Ink
-from legkin_ros.drawing.lead_in import resting_pose
 from legkin_ros.drawing.plan import Plan
-from legkin_ros.drawing.request import Request, plan_drawing
+from legkin_ros.drawing.request import Request
 from legkin_ros.errors import LegkinError
 from legkin_ros.hardware.process.client import LoopProcess
-from legkin_ros.jobs.draw import DrawJob, joined, request_for
+from legkin_ros.jobs.draw import DrawJob
 from legkin_ros.jobs.goal import Goal, usable_status
 from legkin_ros.jobs.move import Mover
 from legkin_ros.jobs.walk import WalkDriver
@@ -227,25 +225,29 @@ class Connection:
         wait: bool = True,
         **options: Any,
     ) -> Goal:
-        """Draw on the profile's paper. The goal's `result` is the `Ink`, if the servos report it.
+        """Draw on the profile's paper. The goal's `result` is a `DrawingResult`.
+
+        With `pause=True` it returns for each pen, which the goal's `waiting_for` then names.
 
         Args:
-            source: "square", "circle" or an SVG file; or a `Request` or `Plan` made before.
+            source: "square", "circle", or a file of SVG, G-code or HPGL; or a `Request`, or a
+                `Plan`, which is checked for collisions only as it was when it was made.
             wait: whether to wait for the end of the drawing.
-            options: those of `legkin draw`: text, font, speed in m/s, elbow, true_size, plain.
+            options: the other fields of `Request`, such as text, layer, pause and resume.
         """
-        plan = source
+        plan, loop, simulated = source, self.loop, self.simulator is not None
+        if options and isinstance(plan, Plan | Request):
+            raise LegkinError(f"a {type(plan).__name__} has its options in it; give no others")
         if not isinstance(plan, Plan):
             request = plan if isinstance(plan, Request) else request_for(plan, **options)
             with self._runner.lock:
-                status = usable_status(self.loop)
-            start = resting_pose(PenArm(self.robot), status.position, status.velocity)
-            plan = plan_drawing(self.robot, request, start)
+                status = usable_status(loop)
+            scene = (self.scene or Scene()) if self._check_collisions else None
+            plan = plan_in_scene(self.robot, request, scene, status, simulated=simulated)
+        truth = self.simulator.true_positions if self.simulator else None
 
-        def job(goal: Goal) -> Job[Ink | None]:
-            stretches: list[Ink] = []
-            yield from DrawJob(self.loop, goal, plan, stretches.append).run()
-            return joined(stretches) if self.has_feedback else None
+        def job(goal: Goal) -> Job[object]:
+            return DrawJob(loop, goal, plan, simulated=simulated, truth=truth).run()
 
         return self._runner.start(GoalKind.DRAW, job, wait)
 

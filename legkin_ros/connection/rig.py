@@ -60,6 +60,6 @@ def run_move(
 
 def run_drawing(
     controller: Controller, plan: Plan, progress: Callable[[float], None] = lambda _: None
-) -> Ink:
+) -> Ink | None:
     """`Connection.draw` of `plan` on `controller`. `progress` is told the fraction done."""
-    return Connection(LocalLoop(controller)).draw(plan, wait=False).wait(progress).result
+    return Connection(LocalLoop(controller)).draw(plan, wait=False).wait(progress).result.ink

@@ -51,7 +51,10 @@ class JobRunner:
         return goal.wait() if wait or goal.done else goal
 
     def finish(self, goal: Goal, progress: Callable[[float], None] | None) -> None:
-        self.until(lambda: goal.done, lambda: progress and progress(goal.progress))
+        self.until(
+            lambda: goal.done or bool(goal.waiting_for),
+            lambda: progress and progress(goal.progress),
+        )
 
     def nudge(self, goal: Goal) -> None:
         with self.lock:

@@ -1,5 +1,6 @@
 """A drawing as its source gives it: layers at their own size, in metres with y up."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,8 @@ from legkin_ros.errors import UnknownNameError
 from legkin_ros.model.transforms import Array
 
 MAX_LAYERS = 100
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,13 @@ class Artwork:
     def outline(self) -> Outline:
         """The lines of all layers together."""
         return Outline.merge([layer.outline for layer in self.layers])
+
+    def plotted(self) -> list[Layer]:
+        """All layers but notes, whose names start with %, as that of vpype's pen-up lines does."""
+        notes = [layer for layer in self.layers if layer.name.startswith("%")]
+        for name in dict.fromkeys(layer.name for layer in notes):
+            _log.warning("left out the layer %r, since its name starts with %%", name)
+        return [layer for layer in self.layers if layer not in notes]
 
     def pick(self, wanted: str) -> list[Layer]:
         """The layers with the name or pen `wanted`, or else the one with that number, from 1."""

@@ -259,7 +259,7 @@ class InkRecorder:
                 f"the pen was off the paper for {self._skipped / self.count:.0%} of the time that "
                 "it should have drawn; see `legkin calibrate paper`, and paper.press"
             )
-        figures = self.figures()
+        figures = None if self._plan.plain else self.figures()  # plain is known to cut corners
         if figures and figures.missing_length > _MOST_MISSING * self._coverage.weights.sum():
             return (
                 f"{figures.missing_length * 1e3:.0f} mm of the line has no ink within "

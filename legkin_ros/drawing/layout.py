@@ -47,7 +47,7 @@ def lay_out(artwork: Artwork, paper: Paper, layout: Layout) -> list[tuple[Layer,
     middle, scale = _fit(artwork, room, turn, layout)
     shift = paper.center - middle * scale
     placed = []
-    for layer in artwork.layers if layout.layer is None else artwork.pick(layout.layer):
+    for layer in artwork.plotted() if layout.layer is None else artwork.pick(layout.layer):
         lines = layer.outline.transformed(turn * scale, shift).flatten(TOLERANCE)
         strokes = [thin(stroke, TOLERANCE) for stroke in join(lines)] if lines else []
         if layout.hatch and layer.area:

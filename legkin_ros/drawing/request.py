@@ -3,6 +3,7 @@
 import logging
 import math
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 
 from legkin_ros.drawing.arm import PenArm
@@ -10,7 +11,7 @@ from legkin_ros.drawing.artwork import Artwork, Layer
 from legkin_ros.drawing.bookmark import BEGINNING, Bookmark
 from legkin_ros.drawing.layout import Layout, lay_out
 from legkin_ros.drawing.outline import Outline
-from legkin_ros.drawing.plan import Plan, plan_strokes
+from legkin_ros.drawing.plan import SPEED_RANGE, Plan, plan_strokes
 from legkin_ros.drawing.regions import enclosed
 from legkin_ros.drawing.sources.document import read_document
 from legkin_ros.drawing.sources.shapes import shape_outline
@@ -22,13 +23,13 @@ from legkin_ros.motion.clearance import Collides
 
 # Each with its range, which is narrow enough to catch millimetres and degrees, and an example.
 _RANGES = {
+    "speed": (*SPEED_RANGE, "metres a second", 0.08),
     "text_height": (1e-3, 0.999, "metres", 0.015),
     "margin": (0.0, 0.999, "metres", 0.01),
     "hatch": (1e-4, 0.099, "metres", 0.001),
     "rotation": (-math.tau, math.tau, "radians", 1.5708),
     "hatch_angle": (-math.tau, math.tau, "radians", 0.7854),
 }
-
 
 _log = logging.getLogger(__name__)
 
@@ -61,9 +62,11 @@ class Request:
             raise LegkinError("give exactly one thing to draw: a shape, a text or a document")
         for name, (low, high, unit, example) in _RANGES.items():
             value = getattr(self, name)
-            if value is not None and not (isinstance(value, int | float) and low <= value <= high):
+            if value is not None and not (isinstance(value, Real) and low <= float(value) <= high):
                 words = name.replace("_", " ")
                 raise LegkinError(f"the {words} is in {unit}, such as {example}; not {value!r}")
+        if not isinstance(self.text, str | None):
+            raise LegkinError(f"the text must be a string, not {self.text!r:.40}")
         if self.text_height is not None and self.text is None:
             raise LegkinError("a text height is only for text")
         if self.svg is not None:
@@ -116,13 +119,20 @@ def plan_drawing(
     Raises:
         LegkinError: for bad input; JobError, if a point is out of reach or something is in the way.
     """
-    arm = PenArm(robot, request.elbow)
+    start = robot.home_q if start is None else start
+    return plan_request(PenArm(robot, request.elbow), request, start, collides, simulated)
+
+
+def plan_request(
+    arm: PenArm, request: Request, start: Array, collides: Collides | None, simulated: bool
+) -> Plan:
+    """As `plan_drawing`, for an `arm` that has been made with the request's elbow."""
     placed = lay_out(request.artwork(), arm.paper, request.layout())
     strokes = [stroke for _, own in placed for stroke in own]
     return plan_strokes(
         arm,
         strokes,
-        robot.home_q if start is None else start,
+        start,
         speed=request.speed,
         plain=request.plain,
         layers=[layer for layer, own in placed for _ in own],

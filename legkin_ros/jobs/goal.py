@@ -42,6 +42,7 @@ class Goal:
         progress: the fraction that is done, from 0 to 1.
         duration: the seconds that its motion is planned to take.
         result: what the job returned.
+        waiting_for: the layer whose pen a drawing waits for, until `proceed`; otherwise empty.
         requested: when it was asked for, by `time.time`. A stop after that voids it.
     """
 
@@ -53,7 +54,7 @@ class Goal:
         self.progress = self.duration = 0.0
         self.result: Any = None
         self.error: BaseException | None = None
-        self.cancel_requested = False
+        self.cancel_requested, self.waiting_for = False, ""
         self.requested = time.time() if requested is None else requested
         self._driver = driver
         self._job: Job[Any] | None = None
@@ -69,6 +70,8 @@ class Goal:
     def wait(self, progress: Callable[[float], None] | None = None) -> Self:
         """Wait until it has succeeded or been cancelled. `progress` is told the fraction done.
 
+        It also returns when a drawing is `waiting_for` a pen.
+
         Raises:
             JobError: if it was refused, or has failed.
         """
@@ -76,6 +79,11 @@ class Goal:
             self._driver.finish(self, progress)
         if self.error:
             raise self.error
+        return self
+
+    def proceed(self) -> Self:
+        """Say that the pen which a drawing is `waiting_for` has been put in."""
+        self.waiting_for = ""
         return self
 
     def cancel(self) -> None:

@@ -121,6 +121,7 @@ def plot_runs(runs: Mapping[str, Run], path: Path) -> None:
         rms, worst = (run[1].rms_error or 0.0) * _MM, (run[1].max_error or 0.0) * _MM
         column[0].set(xlim=view[:, 0], ylim=view[:, 1])
         column[0].set_title(f"{name}: {rms:.3f} mm rms, {worst:.3f} mm at worst", fontsize=11)
+    figure.suptitle(_plain_text(run[0].arm.robot.name))
     _legend(columns[0, 0])
     columns[0, 1].set_ylim(bottom=0.0)
     save(figure, path)

@@ -190,6 +190,10 @@ class Simulator:
         pose = self.engine.link_pose(self.robot.link(link).name)
         return inverse(self.engine.link_pose(self.robot.root)) @ pose
 
+    def true_positions(self) -> Array:
+        """Of all the joints, in rad or m, without the rounding of their encoders."""
+        return self.engine.joints()[0]
+
     def true_pose(self, name: str) -> Array:
         """Of the link or the scene's object `name`: 4x4, in the world."""
         if name in self.robot.links:

@@ -1,8 +1,10 @@
+import io
+
 import numpy as np
 import pytest
 
 from support.cli import legkin
-from support.drawing import SQUARE, distances, own_profile
+from support.drawing import SQUARE, distances, own_profile, svg
 
 FLAG = """<svg xmlns="http://www.w3.org/2000/svg" width="60mm" height="40mm" viewBox="0 0 60 40">
 <title>Fähnchen</title><path d="M10 35V5h40"/></svg>"""
@@ -66,6 +68,33 @@ def test_out_of_reach_is_a_failed_job_that_names_the_point(tmp_path):
     assert "(0.5500, 0.0200)" in run.err and not (tmp_path / "pen.csv").exists()
 
 
+def test_placement_options(tmp_path):
+    (tmp_path / "flag.svg").write_text(FLAG)
+    options = ["--page", "--true-size", "--rotation", 90, "--degrees", "--dry-run", "--json"]
+    run = legkin("draw", "plotter", tmp_path / "flag.svg", *options)
+    np.testing.assert_allclose(run.json["strokes"], [[(0.335, 0.08), (0.305, 0.08), (0.305, 0.12)]])
+    options = ["--margin", 0.09, "--hatch", 0.005, "--hatch-angle", 0, "--dry-run", "--json"]
+    outline, *hatching = legkin("draw", "plotter", "square", *options).json["strokes"]
+    assert np.ptp(outline, axis=0) == pytest.approx([0.02, 0.02])
+    assert np.ptp(hatching, axis=1) == pytest.approx(np.array([(0.02, 0)] * 4))
+
+
+def test_it_asks_for_each_pen_and_is_resumed_after_its_input_ends(tmp_path, monkeypatch):
+    (file := tmp_path / "two.svg").write_text(
+        svg('<path stroke="red" d="M0 0h10"/><path stroke="blue" d="M0 7h20"/>')
+    )
+    command = ["draw", "plotter", file, "--true-size", "--pause", "--json"]
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n"))
+    run = legkin(*command, "--plot", tmp_path / "half.png")
+    assert (run.code, run.json["stopped_at"]) == (1, {"stroke": 2, "along_m": 0})
+    assert "pen for #ff0000" in run.err and "waited for #0000ff" in run.err
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n"))
+    run = legkin(*command, "--resume", "--trace", tmp_path / "rest.csv")
+    assert run.code == 0 and "resuming in stroke 2 of 2" in run.err and "#ff0000" not in run.err
+    rest = np.genfromtxt(tmp_path / "rest.csv", delimiter=",", names=True)
+    assert (np.ptp(rest["x"]), np.ptp(rest["y"])) == pytest.approx((0.02, 0), abs=1e-4)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -78,6 +107,10 @@ def test_out_of_reach_is_a_failed_job_that_names_the_point(tmp_path):
         (["plotter", "square", "--speed", "nan"], "metres a second"),
         (["plotter", "square", "--speed", "0"], "metres a second"),
         (["plotter", "square", "--trace", "no/such/folder.csv"], "no folder"),
+        (["plotter", "square", "--rotation", "90"], "in radians"),
+        (["plotter", "square", "--margin", "10"], "in metres"),
+        (["plotter", "circle", "--margin", "0.033", "--resume"], "nothing to resume"),
+        (["plotter", "square", "--layer", "2"], "no layer '2'"),
         (["quadruped", "square"], "has no paper"),
     ],
 )

@@ -119,6 +119,12 @@ def test_a_picked_layer_lies_where_it_does_among_them_all(name, taken):
     assert distances(np.concatenate(part), [whole[i] for i in taken]).max() < 1e-9
 
 
+def test_a_layer_of_notes_is_drawn_only_if_it_is_picked(caplog):
+    document = LAYERS.replace("Roof", "% pen up")
+    assert len(planned(document).strokes) == 3 and "left out the layer '% pen up'" in caplog.text
+    assert len(planned(document, layer="% pen up").strokes) == 1
+
+
 def test_an_unknown_layer_is_refused():
     with pytest.raises(LegkinError, match="did you mean 'Roof'"):
         planned(LAYERS, layer="Rof")

@@ -6,7 +6,7 @@ from legkin_ros.control.clock import ClockPace
 from legkin_ros.control.controller import Controller
 from legkin_ros.drawing.request import Request, plan_drawing
 from legkin_ros.errors import JobError
-from legkin_ros.jobs.draw import Drawing
+from legkin_ros.jobs.draw_pieces import Drawing
 from legkin_ros.sim.simulator import Simulator
 from support.drawing import SQUARE, bundled, distances, simulate
 

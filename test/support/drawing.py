@@ -1,9 +1,11 @@
 """Pen arms, and plain geometry to judge drawings by."""
 
+from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
 import yaml
+from scipy.spatial.transform import Rotation
 
 import legkin_ros as lk
 from legkin_ros.connection.rig import run_drawing
@@ -48,6 +50,20 @@ def simulate(robot, engine="mujoco", *, built=None, **request):
         controller = Controller(robot, simulator, simulator.dynamics, feed_forward=not plan.plain)
         controller.enable()
         return plan, run_drawing(controller, plan)
+
+
+@contextmanager
+def tracking_pen(connection, pen="pen"):
+    """A list that gets the pen's 4×4 pose at each cycle, by the engine's own kinematics."""
+    poses = []
+    with connection.listening(lambda _: poses.append(connection.simulator.link_pose(pen))):
+        yield poses
+
+
+def on_paper(poses, paper):
+    """Each pose's x and y from the middle of this `paper` section, and its height above it."""
+    turn, poses = Rotation.from_euler("xyz", paper.rpy).as_matrix(), np.array(poses)
+    return (poses[:, :3, 3] - (*paper.center, paper.height or 0.0)) @ turn
 
 
 def length(strokes):

@@ -109,7 +109,8 @@ def companions(
     ik: Parameters = {"check_collisions": options.check_collisions, "click_tip": options.click_tip}
     processes = [Process("ik", {**ours, **ik, **scene_parameters(options), "clicks": clicks})]
     if robot.profile.paper:
-        processes.append(Process("draw", {**ours, **scene_parameters(options)}))
+        checks = {"check_collisions": options.check_collisions, **scene_parameters(options)}
+        processes.append(Process("draw", {**ours, **checks}))
     if walks(robot):
         stamped = {"enable_stamped_cmd_vel": options.enable_stamped_cmd_vel}
         processes.append(Process("walk", {**ours, **stamped}))

@@ -47,6 +47,7 @@ class ControllerClient:
         self.listeners: list[Callable[[State], None]] = []
         self.pace = ClockPace()
         self.state: State | None = None
+        self.simulated = False  # whether the follower runs on simulated time
         self._node, self._clock = node, node.get_clock()
         self._sim_time = node.get_parameter("use_sim_time").value
         self._names, self._model = list(robot.joint_names), model_checksums(robot)
@@ -144,7 +145,7 @@ class ControllerClient:
         self._sources = {s: t for s, t in self._sources.items() if now - t[1] < STALE_AFTER}
         self._sources[message.source] = self._sources.get(message.source, (now,))[0], now
         if message.source != self._source:
-            self._source = message.source
+            self._source, self.simulated = message.source, message.sim_time
             self._transits.clear()
         own_time = message.sim_time or self._sim_time
         self._transits.append(received - (sent if own_time else seconds(message.header.stamp)))

@@ -5,17 +5,21 @@ import math
 import time
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import asdict, fields
+from functools import partial
 
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
+from std_srvs.srv import Trigger
 
 from legkin_ros.action import Draw
+from legkin_ros.connection.drawing import plan_in_scene
 from legkin_ros.control.goals import GoalError, GoalKind, GoalReason, GoalState
 from legkin_ros.control.link import Job
 from legkin_ros.drawing.arm import PenArm
-from legkin_ros.drawing.lead_in import resting_pose
+from legkin_ros.drawing.ink import Ink, InkFigures
 from legkin_ros.drawing.request import Request, plan_drawing
 from legkin_ros.drawing.sketch import InkSketch
 from legkin_ros.errors import LegkinError
@@ -24,7 +28,7 @@ from legkin_ros.jobs.goal import Goal, claim
 from legkin_ros.nodes.controller.client import ControllerClient
 from legkin_ros.nodes.draw.display import DrawDisplay
 from legkin_ros.nodes.draw.planning import Planned, request_from, start_planning
-from legkin_ros.nodes.runtime import load_robot, run
+from legkin_ros.nodes.runtime import load_robot, parameter, run, scene_parameter
 
 _FEEDBACK_PERIOD = 0.1  # s
 _MAX_MESSAGE = 2000  # characters: a message may quote the goal
@@ -36,12 +40,16 @@ class DrawNode:
 
     def __init__(self, node: Node) -> None:
         self._arm = PenArm(load_robot(node))
+        scene = scene_parameter(node)
+        checks = parameter(node, "check_collisions", True, "Refuse a drawing that would collide")
+        self._scene = scene if checks else None
         with suppress(LegkinError):
             plan_drawing(self._arm.robot, Request("square"))  # compiles the kernels
         self._client = ControllerClient(node, self._arm.robot, readings=True)
         self._display = DrawDisplay(node, self._arm)
         self._goal: Goal | None = None
         self._planning: Future[Planned] | None = None
+        node.create_service(Trigger, "pen_changed", self._pen_changed)
         # Every goal is accepted, since a rejection cannot carry its reason.
         self._server = ActionServer(
             node,
@@ -59,8 +67,15 @@ class DrawNode:
             self._goal.step()
         self._server.destroy()
 
+    def _pen_changed(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        response.message = "no drawing is waiting for a pen"
+        if self._goal and (layer := self._goal.waiting_for):
+            self._goal.proceed()
+            response.success, response.message = True, f"drawing {layer}"
+        return response
+
     async def _execute(self, handle: ServerGoalHandle) -> Draw.Result:
-        result = Draw.Result(rms_error=math.nan, max_error=math.nan)
+        result = Draw.Result(**{figure.name: math.nan for figure in fields(InkFigures)})
         request, goal, told = request_from(handle.request), Goal(GoalKind.DRAW), -math.inf
         handle.request.svg = handle.request.text = ""  # the server keeps each goal for 15 minutes
 
@@ -70,11 +85,17 @@ class DrawNode:
                 goal.cancel()
             if goal.state is GoalState.RUNNING and time.monotonic() - told > _FEEDBACK_PERIOD:
                 told = time.monotonic()
-                handle.publish_feedback(Draw.Feedback(progress=goal.progress))
+                handle.publish_feedback(
+                    Draw.Feedback(progress=goal.progress, waiting_for=goal.waiting_for)
+                )
             return goal.done
 
         self._client.start(goal, self._draw(goal, request, result))
         await self._client.until(ended)
+        if drawn := goal.result:
+            result.duration, result.stopped_at = drawn.duration, drawn.where
+            for name, value in asdict(drawn.figures).items() if drawn.figures else ():
+                setattr(result, name, value)
         if error := goal.error:
             known = isinstance(error, LegkinError)
             result.message = (str(error) if known else f"failed: {error!r}")[:_MAX_MESSAGE]
@@ -89,7 +110,7 @@ class DrawNode:
             handle.succeed()
         return result
 
-    def _draw(self, goal: Goal, request: Request, result: Draw.Result) -> Job[None]:
+    def _draw(self, goal: Goal, request: Request, result: Draw.Result) -> Job[object]:
         client, display = self._client, self._display
         if self._goal and not self._goal.done:
             raise GoalError(GoalReason.BUSY, "busy: another drawing is under way; cancel it first")
@@ -99,19 +120,18 @@ class DrawNode:
         display.clear()
         display.add("plan", segments)
         sketch = InkSketch(plan)
-        job = DrawJob(client, goal, plan, lambda ink: display.add("ink", sketch.add(ink)))
-        try:
-            yield from job.run()
-        finally:
-            result.duration = job.recorder.duration
-            if job.recorder.count and client.status.has_feedback:
-                result.rms_error, result.max_error = job.recorder.rms_error, job.recorder.max_error
+
+        def show(ink: Ink) -> None:
+            display.add("ink", sketch.add(ink))
+
+        return (yield from DrawJob(client, goal, plan, simulated=client.simulated, show=show).run())
 
     def _plan(self, goal: Goal, request: Request) -> Job[Planned]:
         status = yield from claim(self._client, goal, self._arm.indices)
-        start = resting_pose(self._arm, status.position, status.velocity)
+        robot, simulated = self._arm.robot, self._client.simulated
+        make = partial(plan_in_scene, robot, request, self._scene, status, simulated=simulated)
         yield from self._planned(goal)  # one that was cancelled may still be running
-        self._planning = planning = start_planning(self._arm.robot, request, start)
+        self._planning = planning = start_planning(make)
         yield from self._planned(goal)
         self._planning = None
         return planning.result()

@@ -1,28 +1,28 @@
 """A Draw goal planned in a thread, so that the node goes on answering meanwhile."""
 
 import logging
+from collections.abc import Callable
 from concurrent.futures import Future
 from logging.handlers import BufferingHandler
 from threading import Thread
 
 from legkin_ros.action import Draw
 from legkin_ros.drawing.plan import Plan
-from legkin_ros.drawing.request import Request, plan_drawing
+from legkin_ros.drawing.request import Request
 from legkin_ros.drawing.sketch import plan_segments
-from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
 
 Planned = tuple[Plan, Array, list[str]]  # the plan, its segments to show, and any warnings
 
 
 def request_from(goal: Draw.Goal) -> Request:
-    """An empty field is one that was not given."""
+    """An empty field of `goal` is one that was not given."""
     given = {name: getattr(goal, name) for name in goal.get_fields_and_field_types()}
-    return Request(**{name: value for name, value in given.items() if value})
+    return Request(**{k: value for k, value in given.items() if value or k == "hatch_angle"})
 
 
-def start_planning(robot: Robot, request: Request, start: Array) -> "Future[Planned]":
-    """Run one at a time, or their warnings mix."""
+def start_planning(make: Callable[[], Plan]) -> "Future[Planned]":
+    """Call `make` in a thread. Run one at a time, or their warnings mix."""
     future: Future[Planned] = Future()
 
     def work() -> None:
@@ -30,7 +30,7 @@ def start_planning(robot: Robot, request: Request, start: Array) -> "Future[Plan
         logger.addHandler(heard)
         try:
             try:
-                plan = plan_drawing(robot, request, start)
+                plan = make()
             finally:
                 logger.removeHandler(heard)
             warnings = [record.getMessage() for record in heard.buffer]

@@ -1,10 +1,14 @@
 """The draw action over DDS. The test steps the simulator, so all times are simulated ones."""
 
 import math
+import os
+import shutil
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from action_msgs.msg import GoalStatus
 from builtin_interfaces.msg import Duration
 from sensor_msgs.msg import JointState
@@ -17,7 +21,7 @@ from legkin_ros.drawing.request import Request, plan_drawing
 from legkin_ros.msg import ControllerState
 from legkin_ros.nodes.conversions import seconds
 from legkin_ros.srv import Step
-from support.drawing import SQUARE, bundled, distances, pen_xy
+from support.drawing import SQUARE, bundled, distances, pen_xy, svg
 from support.ros import simulated
 
 UP = 0.005
@@ -51,11 +55,13 @@ class Plotter:
         raise AssertionError("it never happened")
 
     def send(self, **goal):
-        self.progress = []
-        self.goal = self.probe.send_goal(
-            Draw, "draw", lambda message: self.progress.append(message.feedback.progress), **goal
-        )
+        self.progress, self.waiting_for = [], ""
+        self.goal = self.probe.send_goal(Draw, "draw", self.hear, **goal)
         self.done = self.goal.get_result_async()
+
+    def hear(self, message):
+        self.progress.append(message.feedback.progress)
+        self.waiting_for = message.feedback.waiting_for
 
     def begin(self, **goal):
         """Returns once the pen has been drawing for half a second."""
@@ -122,6 +128,7 @@ def test_the_square_by_the_stamps_of_joint_states(plotter):
     status, result = plotter.finish()
     assert (status, result.success, result.message) == (GoalStatus.STATUS_SUCCEEDED, True, "")
     assert 8 < result.duration <= 8.5 and 0 < result.rms_error < result.max_error <= 2e-4
+    assert result.max_depth < 1e-5 and result.stray_length == result.missing_length == 0
 
     plan = plan_drawing(bundled("plotter"), Request("square"))
     times = plotter.times - min(filter(None, (seconds(piece.header.stamp) for piece in sent)))
@@ -155,6 +162,22 @@ def test_an_svg_is_begun_from_a_moving_arm_and_its_warnings_come_back(plotter):
     plotter.probe.until(lambda: len(plotter.points("plan")) == 2 and len(plotter.shown("ink")) == 1)
 
 
+def test_it_waits_for_each_pen_until_the_service_is_called(plotter):
+    assert not plotter.probe.call(Trigger, "pen_changed").success
+    document = svg('<path stroke="red" d="M45 50h10"/><path stroke="blue" d="M45 45h10"/>')
+    plotter.send(svg=document, true_size=True, page=True, rotation=math.pi / 2, pause=True)
+    plotter.probe.until(lambda: plotter.progress)
+    for pen in ("#ff0000", "#0000ff"):
+        plotter.step_until(lambda pen=pen: plotter.waiting_for == pen)
+        plotter.step(1.0)
+        assert np.ptp(plotter.q[-80:], axis=0).max() < 1e-5 and plotter.q[-1, 2] > UP - 1e-5
+        assert plotter.probe.call(Trigger, "pen_changed").message == f"drawing {pen}"
+    _, result = plotter.finish()
+    assert result.success and result.max_error <= 2e-4 and result.missing_length == 0
+    lines = [[(x, 0.095), (x, 0.105)] for x in (0.32, 0.315)]
+    assert distances(pen_xy(plotter.q[plotter.q[:, 2] < 0.004]), lines).max() < 2e-4
+
+
 def test_cancelling_brakes_on_the_line_and_lifts_the_pen(plotter):
     plotter.begin(shape="square")
     assert "busy" in plotter.refusal(shape="circle")
@@ -163,6 +186,7 @@ def test_cancelling_brakes_on_the_line_and_lifts_the_pen(plotter):
     plotter.probe.until(lambda: pieces and len(pieces[-1].points) < 50, "the short, last piece")
     status, result = plotter.finish()
     assert (status, result.success) == (GoalStatus.STATUS_CANCELED, False)
+    assert result.stopped_at.startswith("stroke 1 of 1, at (0.")
     assert 0.3 < result.duration < 8 and 0 < result.max_error <= 2e-4
     plotter.assert_stopped_on_the_square()
 
@@ -221,8 +245,15 @@ def test_a_node_that_stalls_gives_up_instead_of_catching_up(plotter):
     plotter.assert_stopped_on_the_square()
 
 
-def test_the_arm_comes_to_rest_if_the_node_is_killed_and_draws_again_after(plotter):
+def test_the_arm_comes_to_rest_if_the_node_is_killed_and_is_resumed_after(plotter):
+    state = Path(os.environ["XDG_STATE_HOME"], "legkin/drawings")
+    shutil.rmtree(state, ignore_errors=True)
     plotter.begin(shape="square", speed=0.02)
+    plotter.step_until(
+        lambda: any(
+            yaml.safe_load(path.read_text())["along"] > 0.003 for path in state.glob("*.yaml")
+        )
+    )
     plotter.system.processes.kill("draw")
     plotter.probe.call(Step, "step", duration=16.0)
     plotter.step(1.5)
@@ -232,7 +263,9 @@ def test_the_arm_comes_to_rest_if_the_node_is_killed_and_draws_again_after(plott
     plotter.system.wait_for_log("draw]: ready", 2)
     plotter.probe.find("draw")
     plotter.forget()
-    plotter.begin(shape="square")
+    plotter.begin(shape="square", resume=True)
+    touched = pen_xy(plotter.q[np.argmax(plotter.q[:, 2] < 1e-4)])
+    assert SQUARE[0, 0] + 0.002 < touched[0] < SQUARE[1, 0] and abs(touched[1] - 0.02) < 2e-4
     process = plotter.system.processes.running.pop("draw")
     process.send_signal(signal.SIGINT)
     assert process.wait(30) == 0
