@@ -15,11 +15,11 @@ from legkin_ros.errors import JobError, LegkinError
 from legkin_ros.hardware.bus import Bus
 from legkin_ros.hardware.exchange import Talk, transact
 from legkin_ros.hardware.holding import Holding
-from legkin_ros.hardware.interrupts import deferred_signals
 from legkin_ros.hardware.layout import cycle_period, hardware_of, lay_out
 from legkin_ros.hardware.limits import GoalLimiter, RefusedCommandError
 from legkin_ros.hardware.monitor import SILENT_AFTER, Monitor
 from legkin_ros.hardware.port import PortError, Wait, wait_readable
+from legkin_ros.hardware.signals import SignalGuard, deferred_signals
 from legkin_ros.hardware.timing import BusTiming, sustainable_period
 from legkin_ros.hardware.zero_lock import ZeroLock
 from legkin_ros.model.profile.families import StopMode
@@ -33,7 +33,7 @@ _NOTABLE = 0.001  # rad by which a servo's own limits must be narrower to be wor
 
 
 class HardwarePlant:
-    """Stops itself on a fault, and stops again when it is closed.
+    """Stops itself on a fault, on closing, and before a signal ends or suspends the program.
 
     Position servos stay as they are found, slack or holding, until they are enabled or relaxed.
     Unitree motors are damped from the start.
@@ -90,6 +90,7 @@ class HardwarePlant:
         self._has_run = self._is_arming = self._closed = False
         self._refused: Fault | None = None  # outlives the next read, after which it is looked for
         self._stamp = -math.inf
+        self._guard = SignalGuard(self._suspend, self.close)
         atexit.register(self.close)
         try:
             self._connect()
@@ -144,7 +145,8 @@ class HardwarePlant:
     def read(self) -> State | None:
         """The joints now, or None if this cycle brought no fresh reading of every one."""
         self.timing.begin_cycle(self.clock.now(), self.active_fault is not None)
-        state = self._sense()
+        with self._guard:
+            state = self._sense()
         if state is None or state.time <= self._stamp:
             return None
         self._stamp = state.time
@@ -152,15 +154,16 @@ class HardwarePlant:
 
     def write(self, command: Command) -> None:
         """Send the goals of `command`, within the limits. Does nothing unless enabled."""
-        if self._limiter is None:
-            return
-        try:
-            goals = self._limiter.limit(command, self.clock.now())
-        except RefusedCommandError as error:
-            self._refuse(error.fault)
-            return
-        self._goals = goals[0]
-        self._transact(lambda bus: bus.driver.drive(*goals))
+        with self._guard:
+            if self._limiter is None:
+                return
+            try:
+                goals = self._limiter.limit(command, self.clock.now())
+            except RefusedCommandError as error:
+                self._refuse(error.fault)
+                return
+            self._goals = goals[0]
+            self._transact(lambda bus: bus.driver.drive(*goals))
 
     def enable(self) -> State:
         """Switch the servos on where they are, and return that pose.
@@ -178,7 +181,7 @@ class HardwarePlant:
         self._inspect()
         self._settle_rate()
         state = self._healthy_state()
-        with deferred_signals() as interrupted:
+        with deferred_signals() as interrupted, self._guard.lock:
             self._is_arming = True
             try:
                 self._arm()
@@ -251,7 +254,8 @@ class HardwarePlant:
             raise LegkinError(f"the effort of {joint} must be a number above 0, not {effort}")
         self.monitor.gripping[joint_index] = effort is not None
         try:
-            self._transact(lambda bus: bus.driver.limit_effort(joint_index, effort))
+            with self._guard:
+                self._transact(lambda bus: bus.driver.limit_effort(joint_index, effort))
         except JobError as error:
             self._refuse(Fault(FaultKind.SERVO_ERROR, joint, str(error)))
 
@@ -268,18 +272,29 @@ class HardwarePlant:
 
     def close(self) -> None:
         """Stop, put back the settings that were changed in the servos, and let go of the ports."""
-        if self._closed:
-            return
-        with deferred_signals():
-            atexit.unregister(self.close)
-            try:
-                self.abort()
-                self._transact(lambda bus: bus.driver.leave())
-                self._zeros.save(closed=True)
-            finally:
-                self._closed = True
-                for bus in self.buses:
-                    bus.link.port.close()
+        try:
+            with deferred_signals(), self._guard.lock:
+                atexit.unregister(self.close)
+                if not self._closed:
+                    self._leave()
+        finally:
+            self._guard.remove()
+
+    def _leave(self) -> None:
+        try:
+            self.abort()
+            self._transact(lambda bus: bus.driver.leave())
+            self._zeros.save(closed=True)
+        finally:
+            self._closed = True
+            for bus in self.buses:
+                bus.link.port.close()
+
+    def _suspend(self) -> None:
+        if self.enabled:
+            self._refuse(Fault(FaultKind.PROGRAM, "", "the program was suspended"))
+        elif self._has_run:  # Unitree motors may be holding, and nobody would watch them
+            self.abort()
 
     def _connect(self) -> None:
         for bus in self.buses:
@@ -410,7 +425,7 @@ class HardwarePlant:
         return bus.stop_mode if self.enabled else None
 
     def _halt(self, mode_for: Callable[[Bus], StopMode | None]) -> None:
-        with deferred_signals():
+        with deferred_signals(), self._guard.lock:
             modes = {bus: mode for bus in self.buses if (mode := mode_for(bus))}
             pose = [math.nan] * len(self.readings)
             if self._goals is not None and "hold" in modes.values():

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from legkin_ros.control.clock import Clock, SteadyClock
 from legkin_ros.errors import JobError, LegkinError
 from legkin_ros.hardware.exchange import Answer, BusLink, BusRequest, Talk, transact
-from legkin_ros.hardware.interrupts import deferred_signals
 from legkin_ros.hardware.port import Port, PortError, Wait, wait_readable
 from legkin_ros.hardware.servos.family import servo_family
 from legkin_ros.hardware.servos.registers.access import TRIES, read_request
@@ -22,6 +21,7 @@ from legkin_ros.hardware.servos.registers.frames import (
 )
 from legkin_ros.hardware.servos.registers.identify import model_of, name_stranger
 from legkin_ros.hardware.servos.registers.series import Series
+from legkin_ros.hardware.signals import deferred_signals
 from legkin_ros.model.profile.families import FAMILIES
 
 _SAVING = 0.05  # s left to a servo to store a value in its EEPROM, and to reply

@@ -28,7 +28,7 @@ from legkin_ros.hardware.diagnostics import HealthReport
 from legkin_ros.hardware.plant import HardwarePlant
 from legkin_ros.hardware.process.messages import Call, LoopSettings, News, PlantFacts, Reply
 from legkin_ros.hardware.process.pipe import ObjectPipe, PeerGoneError, socket_pair
-from legkin_ros.hardware.signals import stop_on_signals
+from legkin_ros.hardware.signals import SignalGuard
 from legkin_ros.motion.trajectory import Trajectory
 
 _SILENT_AFTER = 30.0  # s; far longer than any bus may take to find a servo missing
@@ -75,7 +75,7 @@ class LoopProcess:
                 env=os.environ | _environment(),
             )
         self._pipe = ObjectPipe(ours)
-        self._undo_signals = stop_on_signals(lambda: self._post(Call("stop")))
+        self._guard = SignalGuard(lambda: self._post(Call("stop")))
         atexit.register(self.close)
         try:
             self._post(settings)
@@ -89,7 +89,7 @@ class LoopProcess:
     def close(self) -> None:
         """Stop the servos, and wait until the ports are free."""
         atexit.unregister(self.close)
-        self._undo_signals()
+        self._guard.remove()
         self._ended = self._ended or "the connection is closed"
         self._pipe.close()
         try:
