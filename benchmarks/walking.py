@@ -14,9 +14,11 @@ import pybullet_data
 
 import legkin_ros as lk
 from benchmarks.report import Row, report
+from legkin_ros.connection.walk_rig import WalkRig, simulate_walk
 from legkin_ros.model.files import read_xml
+from legkin_ros.sim.dynamics import InverseDynamics
 from legkin_ros.sim.simulator import ENGINES, Simulator
-from legkin_ros.sim.walk_run import Walk, WalkRig, simulate_walk
+from legkin_ros.sim.walk_record import Walk
 from legkin_ros.walking.gait import Twist
 from legkin_ros.walking.walker import PERIOD, Walker
 
@@ -45,7 +47,7 @@ class Case:
         return f"{self.robot}, {self.engine}: " + ", ".join(f"{n} {v:g}" for n, v in values if v)
 
     def walk(self, seconds: float, seed: int = 0) -> Walk:
-        walker = Walker(load(self.robot))
+        walker = Walker(load(self.robot), InverseDynamics(load(self.robot)))
         return simulate_walk(walker, self.twist, seconds, self.engine, shove=self.shove, seed=seed)
 
 
@@ -108,26 +110,38 @@ def judge(what: str, walk: Walk) -> Row:
     return Row(what, measured, TARGET, bool(speed < 0.1 and tilt < 10 and drift < 0.05))
 
 
+def falls_when_halted(robot: str, twist: Twist, moment: float) -> bool:
+    """The walker stops dead at this share of a stride."""
+    with Simulator(load(robot)) as simulator:
+        rig = WalkRig(Walker(simulator.robot, simulator.dynamics), simulator)
+        rig.run(0.5)
+        rig.run(2.0 + moment * rig.walker.gait.period, twist)
+        rig.controller.run(1.5)
+        return bool(np.abs(rig.body_pose()[3:5]).max() > 0.5)
+
+
 def halts(robot: str, share: float) -> Row:
-    """The walker stops dead at six moments of a stride, at a share of the top speeds."""
+    """At six moments of a stride, at a share of the top speeds."""
     forward, sideways, *_ = FIGURES[robot]
-    falls = []
-    for twist in Twist(share * forward), Twist(sideways=share * sideways):
-        falls.append(0)
-        for moment in range(6):
-            with Simulator(load(robot)) as simulator:
-                rig = WalkRig(Walker(simulator.robot), simulator)
-                rig.run(0.5)
-                rig.run(2.0 + moment * rig.walker.gait.period / 6, twist)
-                rig.controller.run(1.5)
-                falls[-1] += bool(np.abs(rig.body_pose()[3:5]).max() > 0.5)
+    falls = [
+        sum(falls_when_halted(robot, twist, moment / 6) for moment in range(6))
+        for twist in (Twist(share * forward), Twist(sideways=share * sideways))
+    ]
     what = f"{robot}, mujoco: halted at {share:.0%} of top speed"
-    return Row(what, "fell {} of 6 times forward, {} of 6 sideways".format(*falls))
+    measured = "fell {} of 6 times forward, {} of 6 sideways".format(*falls)
+    return Row(what, measured, "no fall", not any(falls))
+
+
+def sprint(engine: str, seconds: float) -> Row:
+    """The A1 at 2.5 m/s, which its gait's settings have to allow."""
+    walker = Walker(load("a1"), InverseDynamics(load("a1")))
+    walker.set_gait(max_forward=2.5)
+    return judge(f"a1, {engine}: forward 2.5", simulate_walk(walker, Twist(2.5), seconds, engine))
 
 
 def step_cost() -> Row:
     """Both sensors in and a trajectory out, as the median over 5 s of trotting."""
-    walker, costs = Walker(load("a1")), []
+    walker, costs = Walker(load("a1"), InverseDynamics(load("a1"))), []
     with Simulator(walker.legs.robot) as simulator:
         rig = WalkRig(walker, simulator)
         rig.run(0.5)
@@ -137,7 +151,7 @@ def step_cost() -> Row:
             start = time.perf_counter()
             walker.drive(state.time, Twist(1.0))
             walker.sense_imu(imu)
-            walker.sense_joints(state.time, state.position[walker.legs.indices])
+            walker.sense_joints(state.time, *(row[walker.legs.indices] for row in state[1:]))
             trajectory = walker.step(state.time, command)
             costs.append(time.perf_counter() - start)
             assert trajectory is not None
@@ -151,6 +165,7 @@ def step_cost() -> Row:
 def main() -> int:
     cases = [*top_cases(), *slower_cases(), *untuned_cases()]
     rows = [judge(str(case), case.walk(SECONDS, seed)) for seed, case in enumerate(cases)]
+    rows += [sprint(engine, SECONDS) for engine in ENGINES]
     rows += [halts(robot, share) for robot in FIGURES for share in (0.5, 1.0)]
     return report(f"Walking, {SECONDS:.0f} s each (m/s, rad/s)", [*rows, step_cost()])
 

@@ -10,7 +10,9 @@ import numpy as np
 from nav_msgs.msg import Odometry
 from scipy.spatial.transform import Rotation
 from std_srvs.srv import SetBool, Trigger
+from trajectory_msgs.msg import JointTrajectory
 
+from benchmarks.courses import SPEED, course
 from benchmarks.report import Row, report
 from benchmarks.walking import SECONDS, judge, load
 from legkin_ros.errors import JobError
@@ -20,8 +22,9 @@ from legkin_ros.nodes.bringup.wiring import Options, SimOptions, sim_processes
 from legkin_ros.nodes.bringup.wiring_hardware import HardwareOptions, hardware_processes
 from legkin_ros.nodes.conversions import seconds, xyz
 from legkin_ros.nodes.probe import Probe, private_probe
-from legkin_ros.sim.walk_run import Walk, align, settling_time
-from legkin_ros.walking.gait import Twist, gait_for
+from legkin_ros.sim.walk_record import Walk, align, settling_time
+from legkin_ros.walking.gait import Twist
+from legkin_ros.walking.gait_choice import gait_for
 
 
 def twist_message(twist: Twist) -> geometry.Twist:
@@ -93,12 +96,45 @@ def measure(what: str, options: Options, wiring: Callable, twist: Twist) -> Row:
     return row
 
 
+def climb(kind: str, size: float) -> Row:
+    """The A1 over a course at 0.5 m/s, and how old its trajectories are when they are heard."""
+    scene = f"{kind}:{size:g}"
+    options, end = (
+        SimOptions(robot="a1", scene=scene, state_publisher=False),
+        course(kind, size, 0)[1],
+    )
+    with private_probe() as probe, started(options, sim_processes, probe.env):
+        truth, ages = probe.listen(Odometry, "ground_truth"), []
+        odom = probe.listen(Odometry, "odom")
+        probe.until(lambda: odom and truth and seconds(truth[-1].header.stamp) > 3, "odometry")
+
+        def hear(message: JointTrajectory) -> None:
+            ages.append(seconds(truth[-1].header.stamp) - seconds(message.header.stamp))
+
+        probe.node.create_subscription(JointTrajectory, "joint_trajectory", hear, 10)
+        truth[:], start = truth[-1:], time.monotonic()
+        while (last := rows(truth[-1:])[0])[1] < end:
+            if last[0] - seconds(truth[0].header.stamp) > 2 * end / SPEED + 1:
+                break
+            probe.publish("cmd_vel", twist_message(Twist(SPEED)))
+            probe.spin(0.05)
+        pace = (last[0] - seconds(truth[0].header.stamp)) / (time.monotonic() - start)
+    crossed = last[1] >= end and abs(last[2]) < 0.5 and np.abs(rows(truth)[:, 4:6]).max() < 0.87
+    measured = (
+        f"{last[1]:.2f} of {end:.2f} m, {pace:.2f} of real time; trajectories "
+        f"{np.mean(ages) * 1e3:.0f} ms old, 99 % within {np.percentile(ages, 99) * 1e3:.0f} ms"
+    )
+    return Row(f"a1, sim node: {scene}", measured, "across", bool(crossed and pace > 0.95))
+
+
 def main() -> int:
     sim = SimOptions(robot="a1", state_publisher=False)
     buses = HardwareOptions(robot="quadruped", emulate=True, state_publisher=False)
     measured = [
         measure("a1, sim node: forward 1", sim, sim_processes, Twist(1.0)),
         measure("quadruped, hardware node: forward 0.3", buses, hardware_processes, Twist(0.3)),
+        climb("slope", 15),
+        climb("stairs", 0.06),
     ]
     return report(f"Walking over ROS in real time, {SECONDS:.0f} s each (m/s)", measured)
 

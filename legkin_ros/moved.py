@@ -100,6 +100,11 @@ MODULES: dict[str, tuple[str, ...]] = {
     "nodes.walk_odometry": ("nodes.walk.odometry",),
     "nodes.wiring": ("nodes.bringup.wiring", "nodes.bringup.options"),
     "nodes.wiring_hardware": ("nodes.bringup.wiring_hardware",),
+    "sim.walk_run": ("sim.walk_record", "connection.walk_rig", "connection.walking", "jobs.walk"),
+    "walking.fold": (),
+    "walking.gait": ("walking.gait_choice",),
+    "walking.trot": (),
+    "walking.wishes": ("walking.commands",),
 }
 
 # A released name that has changed, as "module:name".
@@ -125,6 +130,8 @@ NAMES: dict[str, str] = {
     "kinematics.chain:NUMERIC_TOLERANCE": "kinematics.compiled:NUMERIC_TOLERANCE",
     "kinematics.kernels.descent:ANGLE_WEIGHT": "kinematics.kernels.records:ANGLE_WEIGHT",
     "kinematics.kernels.solve:POSES": "kinematics.kernels.records:POSES",
+    "walking.fold:Fold": "walking.sit_stand:SitStand",
+    "walking.wishes:Wishes": "walking.commands:Commands",
 }
 
 _PREFIX = "legkin_ros."

@@ -12,6 +12,7 @@ from legkin_ros.checks.positions import against_cad, against_mujoco, read_cad
 from legkin_ros.checks.round_trips import round_trips
 from legkin_ros.checks.standing import balance, stand
 from legkin_ros.checks.torque import Load, static_loads, torque_findings
+from legkin_ros.checks.walking import Walking, try_walking, with_walk
 from legkin_ros.derive.load import inspect
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.robot import Robot
@@ -48,6 +49,7 @@ class Report:
     joints: list[JointRow]
     torques: list[Load]
     mujoco: MujocoSummary | None
+    walking: Walking | None = None
 
     @property
     def ok(self) -> bool:
@@ -83,7 +85,7 @@ def _untried(report: Report, reason: str) -> Report:
 
 def _tried(report: Report, robot: Robot, cad: Path | None) -> Report:
     measurements = read_cad(robot, cad) if cad else None
-    findings, loads, summary = list(report.findings), [], None
+    findings, loads, summary, walking = list(report.findings), [], None, None
     positions = against_cad(robot, measurements) if measurements else None
     spoilt = [f.code for f in findings if f.severity == "error" and f.code in _SPOILS_PHYSICS]
     standing = Trial.skipped("standing", f"mend {spoilt[0]} first" if spoilt else "MuJoCo refused")
@@ -93,6 +95,9 @@ def _tried(report: Report, robot: Robot, cad: Path | None) -> Report:
         if not spoilt:
             summary = _summary(robot)
             standing = stand(robot)
+            if not any(finding.severity == "error" for finding in standing.findings):
+                walking, troubles = try_walking(robot)
+                loads, findings = with_walk(loads, walking), findings + troubles
     except LegkinError as error:
         findings.append(Finding("error", "mujoco", robot.name, str(error), "mend what it names"))
     positions = positions or Trial.skipped("positions", "MuJoCo refused")
@@ -100,7 +105,8 @@ def _tried(report: Report, robot: Robot, cad: Path | None) -> Report:
     trials += [paper_reach(robot)] if robot.profile.paper else []
     findings += torque_findings(robot, loads)
     findings += [finding for trial in trials for finding in trial.findings]
-    return replace(report, findings=findings, acceptance=trials, torques=loads, mujoco=summary)
+    report = replace(report, findings=findings, acceptance=trials, torques=loads)
+    return replace(report, mujoco=summary, walking=walking)
 
 
 def _summary(robot: Robot) -> MujocoSummary:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from legkin_ros.checks.finding import Finding
 from legkin_ros.checks.report import Report
+from legkin_ros.sim.joint_loads import load_table
 
 _WIDTH = 100
 
@@ -25,7 +26,12 @@ def report_text(report: Report) -> str:
             (t.joint, *map(_figure, (t.home, t.worst, t.limit)), _times(t.margin))
             for t in report.torques
         ]
-        sections.append(["Static torque (N·m, or N for a slide)", *_table(header_, loads)])
+        sections.append(["Torque (N·m, or N for a slide)", *_table(header_, loads)])
+    if walk := report.walking:
+        lines = [line for part in walk.description.splitlines() for line in _wrapped(part, "  ")]
+        lines.append(f"  loads on a flat floor, as `legkin walk` gives them with {walk.options}:")
+        lines += ["  " + line for line in load_table(walk.joints).splitlines()]
+        sections.append(["Walking", *lines])
     if m := report.mujoco:
         sizes = f"nq {m.nq}, nv {m.nv}, nu {m.nu}, nbody {m.nbody}, {m.nsensor} sensors"
         sections.append(["MuJoCo", f"  {sizes}, mass {m.mass:.4g} kg, extent {m.extent:.2f} m"])

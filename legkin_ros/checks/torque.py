@@ -21,9 +21,9 @@ class Load:
 
     joint: str
     home: float  # the effort that holds the home pose
-    worst: float  # for a leg, twice the floor's share, as in a trot; otherwise in any pose
+    worst: float  # for a leg, on half the legs or at its peak in a walk; otherwise in any pose
     limit: float | None
-    margin: float | None  # limit / |home|
+    margin: float | None  # limit / |home|; for a leg that has walked, limit / worst
 
 
 def static_loads(robot: Robot) -> list[Load]:
@@ -56,7 +56,7 @@ def torque_findings(robot: Robot, loads: list[Load]) -> Iterator[Finding]:
             message = f"needs {abs(load.home):.3g} {unit} to hold the home pose, {limit}"
             yield Finding("error", "torque-margin", load.joint, message, mend)
         else:
-            when = "on half the legs, as in a trot" if load.joint in in_legs else "in some poses"
+            when = "merely to stand on half the legs" if load.joint in in_legs else "in some poses"
             message = f"needs {load.worst:.3g} {unit} {when}, {limit}"
             yield Finding("warning", "torque-margin", load.joint, message, mend)
 

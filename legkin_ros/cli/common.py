@@ -30,7 +30,8 @@ RobotArgument = Annotated[
     str,
     typer.Argument(
         metavar="ROBOT",
-        help="so101, pen_arm, plotter, quadruped or a1; or a profile, URDF, xacro or MJCF file.",
+        help="so101, pen_arm, plotter, quadruped, a1 or hobby_dog; "
+        "or a profile, URDF, xacro or MJCF file.",
     ),
 ]
 TipOption = Annotated[
@@ -77,6 +78,17 @@ def numbers(text: str, option: str, count: int) -> list[float]:
     if len(values) != count or not all(map(math.isfinite, values)):
         raise LegkinError(f"{option} needs {count} finite numbers between commas, not {text!r}")
     return values
+
+
+def check_outputs(plot: Path | None, *others: Path | None) -> None:
+    """Before anything moves: raise a LegkinError if a picture or another file cannot be written."""
+    for path in filter(None, (plot, *others)):
+        if not path.parent.is_dir():
+            raise LegkinError(f"{path}: there is no folder {path.parent}")
+        if path.is_dir():
+            raise LegkinError(f"{path} is a folder; name a file")
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".gif"):
+        raise LegkinError(f"{plot}: cannot draw that kind of file; use .png, .svg, .pdf or .gif")
 
 
 def report(result: Mapping[str, Any], text: str, as_json: bool) -> None:

@@ -1,22 +1,39 @@
 """`legkin walk`"""
 
 import math
+from dataclasses import asdict
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from legkin_ros.cli.common import (
     Engine,
     EngineOption,
+    HomeOption,
     JsonOption,
     PlotOption,
+    PortOption,
     RobotArgument,
+    SceneOption,
     TraceOption,
+    check_outputs,
     progress,
     report,
 )
+from legkin_ros.cli.servo_options import ProtocolOption
 from legkin_ros.errors import JobError, LegkinError
+
+if TYPE_CHECKING:
+    from legkin_ros.motion.legs import Legs
+    from legkin_ros.sim.walk_record import Walk
+
+
+class GaitName(StrEnum):
+    trot = "trot"
+    crawl = "crawl"
+    tripod = "tripod"
 
 
 def walk(
@@ -25,68 +42,127 @@ def walk(
     vy: Annotated[float, typer.Option(help="Speed to the left in m/s.")] = 0.0,
     yaw_rate: Annotated[float, typer.Option(help="Turning to the left in rad/s.")] = 0.0,
     seconds: Annotated[float, typer.Option(help="How long to walk.")] = 10.0,
+    gait: Annotated[GaitName | None, typer.Option(help="Default: what suits the robot.")] = None,
+    imu: Annotated[bool, typer.Option(help="Use the simulator's IMU. A port has none.")] = True,
     shove: Annotated[float, typer.Option(help="A push to the left half way, in m/s.")] = 0.0,
     engine: EngineOption = Engine.mujoco,
+    scene: SceneOption = None,
     seed: Annotated[int, typer.Option(min=0, help="Of the IMU's noise and bias.")] = 0,
+    port: PortOption = None,
+    protocol: ProtocolOption = None,
+    home: HomeOption = True,
     plot: PlotOption = None,
     gif: Annotated[Path | None, typer.Option(help="Animate the last 3 s into this file.")] = None,
     trace: TraceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Trot in a simulator, and measure the walk against the ground truth.
+    """Walk in a simulator or on real servos, and report the speed and each joint's load.
 
-    Example: legkin walk a1 --vx 0.8 --yaw-rate 0.5 --seconds 10 --plot walk.png
+    The exit status is 1 if the robot falls, stalls or strays.
+
+    Example: legkin walk a1 --vx 0.5 --scene stairs:0.08 --seconds 6 --plot walk.png
     """
-    import numpy as np
-
-    from legkin_ros.control.trace import write_trace
+    from legkin_ros.cli.rig import ready_robot
+    from legkin_ros.connection.walking import shove_at
     from legkin_ros.derive.load import load
-    from legkin_ros.sim.walk_run import simulate_walk
+    from legkin_ros.hardware.layout import with_protocol
+    from legkin_ros.jobs.walk import check_walk
     from legkin_ros.walking.gait import Twist
     from legkin_ros.walking.walker import Walker
 
+    check_outputs(plot, gif, trace)
+    if plot and plot.suffix.lower() == ".gif":
+        raise LegkinError(f"{plot}: --plot draws a still picture; for an animation, use --gif")
     if gif and gif.suffix.lower() != ".gif":
         raise LegkinError(f"{gif}: an animation's name must end in .gif")
-    robot = load(robot_name)
-    walker = Walker(robot)
-    with progress("walking") as done:
-        result = simulate_walk(
-            walker, Twist(vx, vy, yaw_rate), seconds, engine, shove=shove, seed=seed, progress=done
-        )
+    robot = with_protocol(load(robot_name), protocol)
+    settings = {"kind": gait and gait.value, "imu": None if imu and not port else False}
+    # So that a refusal switches nothing on.
+    check_walk(Twist(vx, vy, yaw_rate), seconds)
+    (walker := Walker(robot)).set_gait(**settings)
+    if port:
+        shove_at(None, shove, 0.0)
 
-    title = f"{robot.name} in {engine}"
+    failure = None
+    with ready_robot(robot, engine, port, home, scene=scene, seed=seed) as connection:
+        connection.set_gait(**settings)
+        goal = connection.walk(vx, vy, yaw_rate, seconds, shove=shove, wait=False)
+        try:
+            with progress("walking") as done:
+                goal.wait(done)
+        except JobError as error:
+            if goal.result is None:
+                raise
+            failure = error
+
+    title = f"{robot.name} {'on its servos' if port else f'in {engine}'}"
+    title += f", on {scene}" if scene else ""
+    _save(goal.result, walker.legs, title, plot, gif, trace)
+    _report(goal.result, title, str(failure or ""), as_json)
+    if failure:
+        raise failure
+
+
+def _save(
+    result: "Walk",
+    legs: "Legs",
+    title: str,
+    plot: Path | None,
+    gif: Path | None,
+    trace: Path | None,
+) -> None:
+    import numpy as np
+
+    from legkin_ros.control.trace import write_trace
+
+    assert result.gait
     if trace:
         columns = ("t", "x", "y", "z", "roll", "pitch", "yaw")
         write_trace(trace, columns, np.column_stack([result.times, result.poses]))
     if plot:
         from legkin_ros.plots.walk import plot_walk
 
-        plot_walk(result, walker.gait.period, title, plot)
+        plot_walk(result, result.gait.period, title, plot)
     if gif:
         from legkin_ros.plots.walk_animation import animate_walk
 
-        animate_walk(result, walker.legs, title, gif)
+        animate_walk(result, legs, title, gif)
 
+
+def _report(result: "Walk", title: str, failure: str, as_json: bool) -> None:
+    from legkin_ros.sim.joint_loads import load_table
+
+    gait, measured = result.gait, result.measured
+    assert gait
     forward, sideways, turning = result.mean_velocity
     tilt = math.degrees(result.max_tilt)
+    lines = [
+        f"{title}: {result.distance:.2f} m in {result.times[-1]:.1f} s",
+        gait.describe(),
+        f"speed: {forward:.3f} m/s forward, {sideways:.3f} m/s left, {turning:.3f} rad/s",
+    ]
+    if measured:
+        lines.append(f"largest roll or pitch: {tilt:.1f}°")
+        lines.append(f"odometry drift: {result.drift:.3f} m, {result.yaw_drift:.3f} rad")
+    else:
+        lines.append("distance and speed are by the legs' odometry, which sees no slip and no fall")
     report(
         {
             "fell": result.fell,
+            "failure": failure,
+            "measured": measured,
             "limited": result.limited != result.asked,
             "duration_s": result.times[-1],
             "vx": forward,
             "vy": sideways,
             "yaw_rate": turning,
-            "max_tilt_deg": tilt,
+            "max_tilt_deg": tilt if measured else None,
             "distance_m": result.distance,
-            "drift_m": result.drift,
-            "yaw_drift_rad": result.yaw_drift,
+            "drift_m": result.drift if measured else None,
+            "yaw_drift_rad": result.yaw_drift if measured else None,
+            "gait": gait.summary(),
+            "joints": [asdict(load) for load in result.loads],
         },
-        f"{title}: {result.distance:.2f} m in {result.times[-1]:.1f} s\n"
-        f"speed: {forward:.3f} m/s forward, {sideways:.3f} m/s left, {turning:.3f} rad/s\n"
-        f"largest roll or pitch: {tilt:.1f}°\n"
-        f"odometry drift: {result.drift:.3f} m, {result.yaw_drift:.3f} rad",
+        "\n".join([*lines, "", load_table(result.loads)]),
         as_json,
     )
-    if result.fell:
-        raise JobError(f"{robot.name} fell after {result.times[-1]:.2f} s")

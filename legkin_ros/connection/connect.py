@@ -33,6 +33,7 @@ def connect(
     enable: bool = True,
     feed_forward: bool = True,
     check_collisions: bool = True,
+    seed: int = 0,
 ) -> Connection:
     """Open a robot, and switch it on where it is. Use the result in a `with` block.
 
@@ -50,6 +51,7 @@ def connect(
         enable: whether to switch the servos on.
         feed_forward: compensate servo lag and inertia, besides gravity.
         check_collisions: refuse motions on which links would collide.
+        seed: of the simulated IMU's noise and bias.
 
     Raises:
         LegkinError: for a bad argument or file, or a port that cannot be opened.
@@ -83,7 +85,9 @@ def connect(
             )
             loop, simulator = LocalLoop(rig.controller), rig.emulator.simulator
         else:
-            simulator = stack.enter_context(Simulator(model, engine, viewer=viewer, scene=world))
+            simulator = stack.enter_context(
+                Simulator(model, engine, viewer=viewer, seed=seed, scene=world)
+            )
             dynamics = simulator.dynamics
             loop = LocalLoop(Controller(model, simulator, dynamics, feed_forward=feed_forward))
         connection = Connection(

@@ -1,7 +1,6 @@
 """A robot that is open: the members that read it and move it."""
 
 import logging
-import math
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -14,6 +13,7 @@ from legkin_ros.connection.arguments import as_numbers, as_seconds, as_target
 from legkin_ros.connection.drawing import plan_in_scene, request_for
 from legkin_ros.connection.observation import Observation
 from legkin_ros.connection.runner import JobRunner
+from legkin_ros.connection.walking import LocalWalks, shove_at
 from legkin_ros.control.faults import Fault
 from legkin_ros.control.goals import GoalError, GoalKind, GoalReason
 from legkin_ros.control.link import ControlLoop, Job
@@ -26,15 +26,14 @@ from legkin_ros.hardware.process.client import LoopProcess
 from legkin_ros.jobs.draw import DrawJob
 from legkin_ros.jobs.goal import Goal, usable_status
 from legkin_ros.jobs.move import Mover
-from legkin_ros.jobs.walk import WalkDriver
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.scene import Scene
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.planner import JointGoal, Planner
 from legkin_ros.sim.collision import CollisionChecker
 from legkin_ros.sim.simulator import Simulator
-from legkin_ros.walking.gait import Twist
-from legkin_ros.walking.walker import PERIOD, Walker
+from legkin_ros.walking.gait import Gait, Twist
+from legkin_ros.walking.walker import Walker
 
 _READING_TIME = 3.0  # s without a reading, after which `read` gives up
 _log = logging.getLogger(__name__)
@@ -69,7 +68,7 @@ class Connection:
         self._check_collisions = check_collisions
         self._runner = JobRunner(loop, real_time)
         self._moves: Mover | None = None
-        self._legs: WalkDriver | None = None
+        self._legs: LocalWalks | None = None
         self._warned: set[str] = set()
 
     def __enter__(self) -> Self:
@@ -258,20 +257,46 @@ class Connection:
         yaw_rate: float = 0.0,
         seconds: float = 10.0,
         *,
+        shove: float = 0.0,
         wait: bool = True,
+        **gait: Any,
     ) -> Goal:
         """Walk for a time, and come to a stand. The robot must be standing: see `home`.
+
+        The goal's `result` is the `Walk`. It fails if the robot falls, stalls or strays.
 
         Args:
             vx: forward, in m/s.
             vy: to the left, in m/s.
             yaw_rate: turning to the left, in rad/s.
             seconds: for how long.
+            shove: in a simulator, a push to the robot's left half way, in m/s.
             wait: whether to wait until it stands again.
+            gait: for `set_gait`, in which `gait="crawl"` is the same as `kind="crawl"`.
         """
         twist = Twist(*as_numbers([vx, vy, yaw_rate], "vx, vy and yaw_rate").tolist())
-        legs, seconds = self._walk_driver(), as_seconds(seconds, "seconds")
-        return self._runner.start(GoalKind.WALK, lambda g: legs.walk(g, twist, seconds), wait)
+        walks, seconds = self._walks(), as_seconds(seconds, "seconds")
+        push = shove_at(self.simulator, shove, seconds / 2)
+        self.set_gait(**{"kind" if key == "gait" else key: value for key, value in gait.items()})
+        return self._runner.start(
+            GoalKind.WALK, lambda goal: walks.walk(goal, twist, seconds, push), wait
+        )
+
+    def set_gait(self, **settings: Any) -> Gait:
+        """Change the gait from now on, in mid-walk too, and return it.
+
+        Args:
+            settings: keys of the profile's `gait` section, such as kind, imu, or height and lift
+                in metres. None gives a key back to the profile.
+        """
+        walker = self._walks().driver.walker
+        if self.simulator is None:  # only ROS brings a real IMU's readings
+            if settings.get("imu"):
+                raise LegkinError("a port gives no IMU; to walk with one, use the walk node")
+            settings["imu"] = False
+        with self._runner.lock:
+            walker.set_gait(**settings)
+            return walker.gait
 
     def command(
         self,
@@ -347,19 +372,11 @@ class Connection:
         assert loop.state is not None
         return loop.state
 
-    def _walk_driver(self) -> WalkDriver:
+    def _walks(self) -> LocalWalks:
+        self._runner.check_open()
         if self._legs is None:
-            loop, simulator, due = self.loop, self.simulator, -math.inf
-            self._legs = legs = WalkDriver(loop, walker := Walker(self.robot))
-
-            def turn() -> None:
-                nonlocal due
-                if (now := loop.status.time) >= due and (state := loop.state):
-                    due = now + 0.75 * PERIOD
-                    if simulator:
-                        walker.sense_imu(replace(simulator.imu(), time=now))
-                    walker.sense_joints(state.time, state.position[walker.legs.indices])
-                    legs.step(now)
-
-            self._runner.each_turn.append(turn)
+            simulator = self.simulator
+            walker = Walker(self.robot, simulator.dynamics if simulator else None)
+            self._legs = LocalWalks(self.loop, walker, simulator)
+            self._runner.each_turn.append(self._legs.turn)
         return self._legs

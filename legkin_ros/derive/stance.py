@@ -181,6 +181,9 @@ def _spot(leg: _Linkage, stance: float | None) -> Array:
     if leg.sprawls:
         out = np.cross(across, _UP)
         out *= np.sign(out @ (points[-2] - points[0])) or 1.0
+        if len(leg.axes) == 2:  # the first joint cannot lift, so the calf alone reaches down
+            drop = (stance or NATURAL_STANCE) * calf
+            return hip + out * (thigh + np.sqrt(calf**2 - drop**2)) - _UP * drop
         drop = stance * (thigh + calf) if stance else NATURAL_STANCE * calf
         rise = min(abs(drop - calf), thigh)  # of the knee, with the calf upright
         return hip + out * np.sqrt(thigh**2 - rise**2) - _UP * drop

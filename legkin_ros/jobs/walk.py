@@ -1,11 +1,15 @@
 """Walking: a `Walker`'s trajectories streamed to the loop, and a walk for a given time."""
 
 import math
+from collections import deque
+from collections.abc import Callable
 
 from legkin_ros.control.goals import GoalError, GoalKind, GoalReason, GoalState
 from legkin_ros.control.link import Job, LoopLink
+from legkin_ros.control.status import LoopStatus
 from legkin_ros.errors import LegkinError
 from legkin_ros.jobs.goal import Goal, claim, usable_status
+from legkin_ros.motion.trajectory import Trajectory
 from legkin_ros.walking.gait import STILL, Twist
 from legkin_ros.walking.walker import Walker
 
@@ -15,14 +19,24 @@ _UNANSWERED = 30  # trajectories, of which the follower must have taken one
 _START_TIME, _HALT_TIME = 1.0, 10.0  # s that a walker is given to start, and to stand again
 
 
+def check_walk(twist: Twist, seconds: float) -> None:
+    """Raise a LegkinError unless a robot can be asked to walk at `twist` for so many `seconds`."""
+    if not all(map(math.isfinite, (twist.forward, twist.sideways, twist.yaw_rate))):
+        raise LegkinError(f"a velocity must be finite, not {twist}")
+    if not 0.1 <= seconds <= MAX_SECONDS:
+        raise LegkinError(f"a walk lasts 0.1 to {MAX_SECONDS:.0f} s, not {seconds:g}")
+
+
 class WalkDriver:
     """Streams `walker`'s trajectories to the loop behind `link`, as one goal for each spell.
 
-    Its owner feeds the walker's senses, and calls `step` about every `walker.PERIOD`.
+    Its owner feeds the walker's senses, and calls `step` about every `walker.PERIOD`. A
+    rehearsal holds each trajectory back for `delay` steps, as the way between nodes would.
     """
 
-    def __init__(self, link: LoopLink, walker: Walker) -> None:
-        self.link, self.walker = link, walker
+    def __init__(self, link: LoopLink, walker: Walker, delay: int = 0) -> None:
+        self.link, self.walker, self.delay = link, walker, delay
+        self._on_the_way: deque[tuple[float, Trajectory | None]] = deque()
         self.loss: GoalError | None = None  # what last took the legs away
         self._joints = walker.legs.indices.ravel().tolist()
         self._tag = ""
@@ -32,10 +46,9 @@ class WalkDriver:
     def obstacle(self) -> str:
         """Why the legs are not to be had now; empty if they are."""
         try:
-            others = usable_status(self.link).running_tags(self._joints) - {self._tag}
+            return self._busy(usable_status(self.link))
         except GoalError as error:
             return str(error)
-        return next((f"busy: {GoalKind.of(tag).description} has the joints" for tag in others), "")
 
     def step(self, now: float) -> None:
         """Step the walker at `now`, in seconds on the loop's clock, and send what it makes."""
@@ -46,45 +59,62 @@ class WalkDriver:
             status = usable_status(link)
         except GoalError as error:
             self._tag, self.loss = "", error
+            self._on_the_way.clear()
             walker.abort(now, str(error))
             return
-        if trajectory := walker.step(now, self.obstacle() or status.position):
-            if not self._tag:
-                self._tag, self._sent = GoalKind.WALK.new_tag(), 0
-            link.send(trajectory, self._tag, now)
-            self._sent += 1
+        self._on_the_way.append((now, walker.step(now, self._busy(status) or status.position)))
+        while len(self._on_the_way) > self.delay:
+            start, trajectory = self._on_the_way.popleft()
+            if trajectory:
+                if not self._tag:
+                    self._tag, self._sent = GoalKind.WALK.new_tag(), 0
+                link.send(trajectory, self._tag, start)
+                self._sent += 1
 
-    def walk(self, goal: Goal, twist: Twist, seconds: float) -> Job[None]:
-        """The job of walking at `twist` for so many `seconds`, and coming to a stand."""
+    def walk(
+        self, goal: Goal, twist: Twist, seconds: float, watch: Callable[[float], None]
+    ) -> Job[None]:
+        """The job of walking at `twist` for so many `seconds`, and coming to a stand.
+
+        From the start until the robot stands, `watch` is given the seconds since the start.
+        """
         link, walker = self.link, self.walker
-        if not all(map(math.isfinite, (twist.forward, twist.sideways, twist.yaw_rate))):
-            raise LegkinError(f"a velocity must be finite, not {twist}")
-        if not 0.1 <= seconds <= MAX_SECONDS:
-            raise LegkinError(f"a walk lasts 0.1 to {MAX_SECONDS:.0f} s, not {seconds:g}")
+        check_walk(twist, seconds)
         status = yield from claim(link, goal, self._joints)
-        if obstacle := self.obstacle():
-            raise GoalError(GoalReason.BUSY, obstacle)
+        if busy := self._busy(status):
+            raise GoalError(GoalReason.BUSY, busy)
         goal.state, goal.duration, self.loss = GoalState.RUNNING, seconds, None
-        start = max(status.time, min(self._first_step, status.time) + STANDING_TIME)
-        while (now := link.status.time) < start + seconds and not goal.cancel_requested:
+        ready = min(self._first_step, status.time) + STANDING_TIME - 1e-6
+        while (start := link.status.time) < ready and not goal.cancel_requested:
             self._check_walk()
-            if now >= start:
-                walker.drive(now, twist)
-                goal.progress = (now - start) / seconds
-            if now > start + _START_TIME and not walker.active:
+            yield
+        walker.drive(start, STILL)  # after a stop, that is what lets it go on
+        while not goal.cancel_requested:
+            now = link.status.time
+            watch(time := round(now - start, 6))
+            self._check_walk()
+            if time >= seconds:
+                break
+            if time > _START_TIME and not walker.active:
                 cause = walker.sensor_fault or "it is not standing; call home first"
                 raise GoalError(GoalReason.NOT_READY, f"the robot does not walk: {cause}")
+            walker.drive(now, twist)
+            goal.progress = time / seconds
             yield
-        walker.drive(now, STILL)
-        goal.state = GoalState.SETTLING
+        walker.drive(now := link.status.time, STILL)
+        goal.state, deadline = GoalState.SETTLING, now + _HALT_TIME + 3 * walker.gait.period
         while walker.active or self._tag:
-            self._check_walk()
-            if link.status.time > now + _HALT_TIME:
-                raise GoalError(GoalReason.NOT_ARRIVED, "the robot does not come to a stand")
             yield
-        self._check_walk()
+            watch((now := link.status.time) - start)
+            self._check_walk()
+            if now > deadline:
+                raise GoalError(GoalReason.NOT_ARRIVED, "the robot does not come to a stand")
         if goal.cancel_requested:
             raise GoalError(GoalReason.CANCELLED, "cancelled")
+
+    def _busy(self, status: LoopStatus) -> str:
+        others = status.running_tags(self._joints) - {self._tag}
+        return next((f"busy: {GoalKind.of(tag).description} has the joints" for tag in others), "")
 
     def _check_walk(self) -> None:
         if self.walker.fallen:

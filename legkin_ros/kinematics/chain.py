@@ -150,6 +150,11 @@ class Chain:
 
     def jacobian(self, q: ArrayLike) -> Array:
         """The tip's linear, then angular, velocity for unit joint speeds: (6, n) or (N, 6, n)."""
+        # A walker asks for a dozen in every step, so one pose takes no detour.
+        if isinstance(q, np.ndarray) and q.shape == self._shape and q.dtype == FLOAT:
+            rows = np.empty((6, len(q)))
+            if jacobians_kernel()(self._model, q.ravel(), rows):
+                return rows
         return self._evaluate(jacobians_kernel(), q, (6, *self._shape))
 
     def torques(self, q: ArrayLike, force: ArrayLike) -> Array:

@@ -18,9 +18,9 @@ def share(feet: Array, loads: Array, force: Array, torque: Array, length: float)
     `feet` are measured from the centre of mass; `loads` (0…1) say how much each may carry;
     `length` is the legs', and makes torques comparable with forces.
     """
-    effects = np.empty((4, 6, 3))
+    effects = np.empty((len(feet), 6, 3))
     effects[:, :3] = np.eye(3)
-    effects[:, 3:] = (feet / length @ _CROSS).reshape(4, 3, 3)
+    effects[:, 3:] = (feet / length @ _CROSS).reshape(-1, 3, 3)
     weighted = effects * loads[:, None, None]
     normal = (weighted @ effects.transpose(0, 2, 1)).sum(axis=0) + _GIVE
     forces = np.matmul(np.linalg.solve(normal, np.concatenate([force, torque / length])), weighted)

@@ -26,4 +26,5 @@ def turn(vector: Array) -> Array:
 
 
 def heading(rotation: Array) -> float:
+    """The direction of a rotation's x axis, seen from above, in rad."""
     return math.atan2(rotation[1, 0], rotation[0, 0])

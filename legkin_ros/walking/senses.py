@@ -1,33 +1,51 @@
-"""The estimator behind a gate: which readings it gets, and whether it can be relied on."""
+"""The estimators behind a gate: which readings they get, and whether they can be relied on."""
 
 import math
 
 import numpy as np
 
+from legkin_ros.control.compensation import Dynamics
 from legkin_ros.control.imu import Imu
 from legkin_ros.model.transforms import GRAVITY, Array
 from legkin_ros.motion.legs import Legs
-from legkin_ros.walking.estimator import Estimate, Estimator
+from legkin_ros.walking.estimator import UPRIGHT, Estimate, Estimator
 from legkin_ros.walking.imu_mount import ImuMount
+from legkin_ros.walking.leg_odometry import LegOdometry
+from legkin_ros.walking.touch import FootForces
 
 FRESH_TIME = 0.06  # s for which a reading is fed back
 STALE_TIME = 0.2  # s without a fresh one that ends a walk
-_UPRIGHT = math.cos(math.radians(50))
+IMU_PATIENCE = 1.5  # s of joint readings, after which an IMU that was never heard is not there
 
 
 class Senses:
-    """Readings that are not finite or not new are left out, so that they count as silence."""
+    """Readings that are not finite or not new are left out, so that they count as silence.
 
-    def __init__(self, legs: Legs) -> None:
+    With `dynamics`, the joints' torques are turned into forces on the feet.
+    """
+
+    def __init__(self, legs: Legs, dynamics: Dynamics | None = None) -> None:
         self._legs = legs
         self._estimator = Estimator(legs)
+        self._by_legs = LegOdometry(legs)
+        self._forces = FootForces(legs, dynamics) if dynamics else None
         self._mount = ImuMount(legs.robot, "")
-        self._now = -math.inf
+        self._now = self._joints_time = -math.inf
         self._unfresh = {"joint_states": math.inf, "imu": math.inf}  # for how many seconds
+        self._imu_heard = False
+        self._waited = 0.0
+        self.imu_expected: bool | None = None  # None leaves it to whether one is heard
+
+    @property
+    def has_imu(self) -> bool:
+        """One that has been heard stays expected, however bad its readings: that is a fault."""
+        if self.imu_expected is None:
+            return self._imu_heard or self._waited < IMU_PATIENCE
+        return self.imu_expected
 
     @property
     def estimate(self) -> Estimate | None:
-        return self._estimator.estimate
+        return (self._estimator if self.has_imu else self._by_legs).estimate
 
     @property
     def fresh_estimate(self) -> Estimate | None:
@@ -35,17 +53,21 @@ class Senses:
 
     @property
     def fallen(self) -> bool:
-        return self.estimate is not None and self.estimate.rotation[2, 2] < _UPRIGHT
+        return self.estimate is not None and bool(self.estimate.rotation[2, 2] < UPRIGHT)
 
     @property
     def fault(self) -> str:
         """Why the robot must not walk by these senses; empty if it may."""
         for topic, seconds in self._unfresh.items():
+            if topic == "imu" and seconds and not self._imu_heard:
+                return "no imu has been heard yet"
             if seconds > STALE_TIME:
                 return (
                     f"{topic} is stale: no usable reading is stamped within {FRESH_TIME} s "
                     "of this node's clock"
                 )
+        if not self.has_imu:
+            return "" if self.estimate else "joint_states has only just started"
         if not self._estimator.ready:
             return "the imu has only just started"
         if abs(self._estimator.gravity / GRAVITY - 1) > 0.3:
@@ -53,22 +75,43 @@ class Senses:
         return ""
 
     def tick(self, now: float, dt: float) -> None:
-        """`dt` leaves out the caller's own stalls, for which no sensor is to blame."""
+        """Note the time, in s. `dt` leaves out the caller's stalls, which are no sensor's fault."""
         self._now = now
-        times = self._estimator.joints_time, self._estimator.imu_time
+        self._waited += 0.0 if self._unfresh["joint_states"] else abs(dt)
+        times = self._joints_time, self._estimator.imu_time if self.has_imu else now
         for (topic, seconds), time in zip(self._unfresh.items(), times, strict=True):
             self._unfresh[topic] = 0.0 if abs(now - time) <= FRESH_TIME else seconds + abs(dt)
 
     def add_imu(self, imu: Imu, link: str) -> None:
+        """Take a reading along the axes of `link`."""
+        if self.imu_expected is False:
+            return
+        self._imu_heard = True
         if link != self._mount.link:
             self._mount = ImuMount(self._legs.robot, link)
         sane = np.abs(imu.gyro).max() < 100 and np.abs(imu.accel).max() < 10_000
         if sane and self._is_new(imu.time, self._estimator.imu_time):
             self._estimator.add_imu(self._mount.at_root(imu))
 
-    def add_joints(self, time: float, q: Array, trust: Array | None) -> None:
-        if np.abs(q).max() < 1e6 and self._is_new(time, self._estimator.joints_time):
-            self._estimator.add_joints(time, q, trust)
+    def add_joints(
+        self,
+        time: float,
+        q: Array,
+        trust: Array | None,
+        speed: Array | None = None,
+        effort: Array | None = None,
+    ) -> None:
+        """Take the legs' joints at `time`, and `trust` (0…1) in each foot if a gait says so."""
+        if not (np.abs(q).max() < 1e6 and self._is_new(time, self._joints_time)):
+            return
+        self._joints_time, forces = time, None
+        if not self.has_imu:
+            self._by_legs.add_joints(time, q, trust)
+            return
+        if self._forces and speed is not None and effort is not None:
+            sane = np.abs(speed).max() < 1e6 and np.abs(effort).max() < 1e6
+            forces = self._forces.update(time, q, speed, effort) if sane else None
+        self._estimator.add_joints(time, q, trust, forces)
 
     def _is_new(self, time: float, last: float) -> bool:
         """A stamp far from the clock is on another one, and would make all later ones look old."""

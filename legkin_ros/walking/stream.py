@@ -13,7 +13,6 @@ from legkin_ros.motion.trajectory import Trajectory
 TIMES = frozen([0.04, 0.09])
 HALT_TIME = 0.25  # s by which a trot that gets no further trajectory has all its feet down
 _SPEED = 0.9  # of a joint's limit
-_DAMPING = 1e-8 * np.eye(3)  # keeps joint speeds finite at a straight knee
 
 
 class FootMotion(Protocol):
@@ -41,14 +40,11 @@ class Stream:
         self._q = legs.ik(near, self._q)[0]
         q = np.array([self._q, legs.ik(far, self._q)[0]])
         jacobians = np.array([legs.jacobians(row) for row in q])
-        transposed = jacobians.swapaxes(2, 3)
-        speeds = np.array([near_speed, far_speed])[..., None]
-        solved = np.linalg.solve(transposed @ jacobians + _DAMPING, transposed @ speeds)
-        velocities = solved[..., 0].astype(float)
-        efforts = (-transposed @ forces[..., None])[..., 0]
+        velocities = legs.joint_motion(jacobians, np.array([near_speed, far_speed]))
+        efforts = -(forces[:, None] @ jacobians)[..., 0, :]
         if halt is None:
             return self.joints(TIMES, q, velocities, efforts)
-        still = np.zeros((1, 4, 3))
+        still = np.zeros_like(q[:1])
         return self.joints(
             np.append(TIMES, HALT_TIME),
             np.concatenate([q, legs.ik(halt, self._q)[0][None]]),
@@ -57,7 +53,7 @@ class Stream:
         )
 
     def joints(self, times: Array, q: Array, velocities: Array, efforts: Array) -> Trajectory:
-        """A trajectory from arrays with a (4, 3) block for each time."""
+        """A trajectory from arrays with a (legs, joints) block for each time."""
         spans = np.diff(times)
         for i, span in enumerate(spans.tolist()):
             reach = self._top_speed * span * 2 / 3
@@ -70,5 +66,7 @@ class Stream:
         most = np.minimum(np.minimum(up / after, down / before), self._top_speed)
         least = np.minimum(np.minimum(down / after, up / before), self._top_speed)
         velocities = np.minimum(np.maximum(velocities, -least), most)
-        q, velocities, efforts = (values.reshape(-1, 12) for values in (q, velocities, efforts))
+        q, velocities, efforts = (
+            values.reshape(len(times), -1) for values in (q, velocities, efforts)
+        )
         return Trajectory(self._legs.joint_names, times, q, velocities, efforts=efforts)

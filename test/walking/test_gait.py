@@ -6,7 +6,8 @@ import legkin_ros as lk
 from benchmarks.walking import FIGURES, load
 from legkin_ros.model.profile.gait import GaitSettings
 from legkin_ros.motion.legs import Legs
-from legkin_ros.walking.gait import Twist, gait_for
+from legkin_ros.walking.gait import Twist
+from legkin_ros.walking.gait_choice import gait_for
 
 
 def gait(name, **settings):

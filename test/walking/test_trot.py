@@ -15,8 +15,8 @@ from benchmarks.walking import (
     top_cases,
     untuned_cases,
 )
+from legkin_ros.connection.walk_rig import record_walk, simulate_walk
 from legkin_ros.model.transforms import transform
-from legkin_ros.sim.walk_run import record_walk, simulate_walk
 from legkin_ros.walking.gait import Twist
 from legkin_ros.walking.walker import Walker
 from support.walking import standing

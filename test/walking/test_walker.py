@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from benchmarks.walking import load
+from legkin_ros.connection.walk_rig import WalkRig
 from legkin_ros.control.imu import Imu
 from legkin_ros.errors import JobError, LegkinError
 from legkin_ros.motion.trajectory import Trajectory
 from legkin_ros.sim.simulator import Simulator
-from legkin_ros.sim.walk_run import WalkRig
 from legkin_ros.walking.gait import STILL, Twist
 from legkin_ros.walking.walker import PERIOD
 from support.walking import feet_on_floor, standing

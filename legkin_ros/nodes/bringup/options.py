@@ -43,6 +43,7 @@ class Options:
     click_tip: str = argument("", "The tip that a click in RViz moves; empty for the first")
     enable_stamped_cmd_vel: bool = argument(False, "cmd_vel is a TwistStamped")
     rviz_config: str = argument("", "Start RViz with this file, which is written if it is missing")
+    publish_odom_tf: bool = argument(True, "false leaves the transform from odom to a filter")
 
     @classmethod
     def declared(cls) -> list[dict[str, str]]:

@@ -12,6 +12,7 @@ from legkin_ros.errors import LegkinError, UnknownNameError
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.scene import load_scene
 from legkin_ros.model.urdf.write import to_urdf
+from legkin_ros.motion.legs import can_walk
 from legkin_ros.nodes.bringup.options import Options, Parameters, SimOptions
 from legkin_ros.nodes.bringup.rviz import write_rviz_config
 from legkin_ros.sim.simulator import ENGINES
@@ -90,7 +91,7 @@ def sim_processes(options: SimOptions, folder: Path) -> list[Process]:
         "feed_forward": options.feed_forward,
         "real_time_factor": options.real_time_factor,
         "paused": options.paused,
-        "publish_tf": not walks(robot),
+        "publish_tf": options.publish_odom_tf and not walks(robot),
     }
     others = companions(robot, options, folder, sim_time=True, clicks=True)
     return on_this_computer([Process("sim", sim), *others], options)
@@ -98,7 +99,7 @@ def sim_processes(options: SimOptions, folder: Path) -> list[Process]:
 
 def walks(robot: Robot) -> bool:
     """Whether the walk node is started, and with it takes over the odom transform."""
-    return robot.floating and [len(leg.joints) for leg in robot.legs] == [3] * 4
+    return can_walk(robot)
 
 
 def companions(
@@ -113,7 +114,8 @@ def companions(
         processes.append(Process("draw", {**ours, **checks}))
     if walks(robot):
         stamped = {"enable_stamped_cmd_vel": options.enable_stamped_cmd_vel}
-        processes.append(Process("walk", {**ours, **stamped}))
+        odometry = {"publish_odom_tf": options.publish_odom_tf}
+        processes.append(Process("walk", {**ours, **stamped, **odometry}))
     theirs: Parameters = {"use_sim_time": sim_time}
     if options.state_publisher:
         # It throttles the transforms to 20 Hz unless told otherwise.

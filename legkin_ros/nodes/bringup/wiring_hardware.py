@@ -36,7 +36,8 @@ def hardware_processes(options: HardwareOptions, folder: Path) -> list[Process]:
             "viewer": options.viewer,
             **scene_parameters(options),
         }
-        processes.append(Process("emulator", {**shared, **physics, "publish_tf": not walks(robot)}))
+        truth = {"publish_tf": options.publish_odom_tf and not walks(robot)}
+        processes.append(Process("emulator", {**shared, **physics, **truth}))
     processes += companions(robot, options, folder, sim_time=False, clicks=options.clicks)
     here = on_this_computer(processes, options)
     if processes[0] in here:

@@ -1,4 +1,4 @@
-"""The walk node: a trot from `cmd_vel`, a pose from `body_pose`, and odometry."""
+"""The walk node: steps from `cmd_vel`, a pose from `body_pose`, and odometry."""
 
 import logging
 import math
@@ -29,8 +29,11 @@ from legkin_ros.nodes.conversions import seconds, xyz
 from legkin_ros.nodes.direct import subscribe_in_batches
 from legkin_ros.nodes.runtime import load_robot, parameter, run
 from legkin_ros.nodes.walk.display import WalkDisplay
+from legkin_ros.nodes.walk.gait_parameters import declare_gait_parameters
 from legkin_ros.nodes.walk.odometry import OdometryPublisher
+from legkin_ros.sim.dynamics import InverseDynamics
 from legkin_ros.walking import gait
+from legkin_ros.walking.gait_choice import reports_torques
 from legkin_ros.walking.walker import PERIOD, Walker
 
 _STREAM = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)  # fits any publisher
@@ -41,13 +44,17 @@ class WalkNode:
     def __init__(self, node: Node) -> None:
         robot = load_robot(node)
         stamped = parameter(node, "enable_stamped_cmd_vel", False, "cmd_vel is a TwistStamped")
-        self._walker = walker = Walker(robot)
+        odom_tf = parameter(node, "publish_odom_tf", True, "Send the transform from odom")
+        self._walker = walker = Walker(
+            robot, InverseDynamics(robot) if reports_torques(robot) else None
+        )
+        declare_gait_parameters(node, walker)
         self._clock = node.get_clock()
         self._client = ControllerClient(node, robot)
         self._driver = WalkDriver(self._client, walker)
-        self._odometry = OdometryPublisher(node, walker.legs)
+        self._odometry = OdometryPublisher(node, walker.legs, odom_tf)
         self._display = WalkDisplay(node, walker)
-        self._joints: tuple[float, Array] | None = None  # the newest, not yet used
+        self._joints: tuple[float, Array, Array | None, Array | None] | None = None  # not yet used
         self._due = -math.inf
         self._joints_time = math.nan
 
@@ -99,17 +106,21 @@ class WalkNode:
 
     def _hear_joints(self, batch: Iterator[bytes]) -> None:
         """Only the newest reading of the legs counts. Others may publish other joints here."""
-        names = self._walker.legs.joint_names
+        legs = self._walker.legs
         for data in reversed(list(batch)):
             message = deserialize_message(data, JointState)
-            positions = dict(zip(message.name, message.position, strict=False))
-            if len(message.position) == len(message.name) and positions.keys() >= set(names):
+            places, count = {name: i for i, name in enumerate(message.name)}, len(message.name)
+            if len(message.position) == count and places.keys() >= set(legs.joint_names):
                 if seconds(message.header.stamp) == self._joints_time:  # a paused simulator's
                     self._odometry.repeat_transform(self._joints_time)
                     return
                 self._joints_time = seconds(message.header.stamp)
-                q = np.array([positions[name] for name in names]).reshape(4, 3)
-                self._joints = self._joints_time, q
+                order = np.reshape([places[name] for name in legs.joint_names], legs.home.shape)
+                speed, effort = (
+                    np.array(values)[order] if len(values) == count else None
+                    for values in (message.velocity, message.effort)
+                )
+                self._joints = self._joints_time, np.array(message.position)[order], speed, effort
                 self._step(slack=-PERIOD / 4)
                 return
 

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import Point, Pose, Quaternion
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
 from sensor_msgs.msg import Imu, JointState
 from std_srvs.srv import SetBool, Trigger
 from tf2_msgs.msg import TFMessage
@@ -14,6 +16,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from benchmarks.walking import judge, load
 from benchmarks.walking_ros import heard_walk, rows, twist_message
+from legkin_ros.msg import FootContacts
 from legkin_ros.nodes.conversions import seconds, xyz
 from legkin_ros.srv import Step
 from legkin_ros.walking.gait import STILL, Twist
@@ -58,7 +61,12 @@ def test_idle_it_leaves_the_joints_alone_and_is_the_only_one_to_publish_the_tran
     refusal = rig.probe.call(Trigger, "lie_down")
     assert (refusal.success, refusal.message) == (False, "busy: a move has the joints")
     rig.probe.until(lambda: rig.run(0.1) or transforms)
-    (transform,) = transforms[-1].transforms
+    transform, footprint = transforms[-1].transforms
+    assert (footprint.header.frame_id, footprint.child_frame_id) == (
+        load("a1").root,
+        "base_footprint",
+    )
+    assert footprint.transform.translation.z == pytest.approx(-rig.pose[2], abs=0.005)
     assert (transform.header.frame_id, transform.child_frame_id) == ("odom", load("a1").root)
     assert not rig.walking
     rig.run(0.05)
@@ -73,6 +81,7 @@ def test_idle_it_leaves_the_joints_alone_and_is_the_only_one_to_publish_the_tran
 
 def test_cmd_vel_walks_it_and_silence_stops_it(rig):
     markers = rig.probe.listen(MarkerArray, "markers")
+    contacts = rig.probe.listen(FootContacts, "foot_contacts")
     twist = Twist(0.8, 0.0, 0.4)
     truth, odom = rig.record(3.0, twist)
     row = judge("", heard_walk("a1", twist, truth, odom))
@@ -87,7 +96,15 @@ def test_cmd_vel_walks_it_and_silence_stops_it(rig):
     places = np.array([xyz(point) for point in feet.points])
     assert places[:, 2] == pytest.approx(0.02, abs=0.01)
     assert places.mean(axis=0)[:2] == pytest.approx(rows(odom)[-1, 1:3], abs=0.2)
-    assert max(point.z for point in paths.points) == pytest.approx(0.07, abs=0.015)
+    assert 0.07 < max(point.z for point in paths.points) < 0.17
+    standing = np.array([message.in_contact for message in contacts[-100:]])
+    assert contacts[-1].feet == list(load("a1").tips)
+    assert (
+        (standing[:, 0] == standing[:, 3]).mean() > 0.7 > (standing[:, 0] == standing[:, 1]).mean()
+    )
+    carried = np.mean([sum(message.force) for message in contacts[-100:]])
+    assert carried == pytest.approx(load("a1").mass * 9.81, rel=0.25)
+    assert 0 < odom[0].pose.covariance[0] < odom[-1].pose.covariance[0] / 10
 
     rig.run(3.3)
     assert rig.speed < 0.05
@@ -112,6 +129,20 @@ def test_it_poses_lies_down_and_stands_up(rig):
     assert rig.probe.call(Trigger, "stand_up").success
     rig.run(2.0)
     assert rig.pose[2:5] == pytest.approx(home[2:5], abs=0.01)
+
+
+def test_a_parameter_changes_the_height_in_mid_walk_unless_it_is_out_of_reach(rig):
+    def set_height(value):
+        asked = [Parameter("gait.height", value=value).to_parameter_msg()]
+        return rig.probe.call(SetParameters, "walk/set_parameters", parameters=asked).results[0]
+
+    rig.run(1.0, Twist(0.2))
+    before = rig.pose[2]
+    assert "out of the legs' reach" in set_height(0.9).reason
+    assert set_height(0.22).successful
+    rig.run(0.8, Twist(0.2))
+    assert before - rig.pose[2] == pytest.approx(0.045, abs=0.015)
+    assert set_height(0.0).successful
 
 
 @pytest.mark.parametrize(

@@ -8,21 +8,21 @@ from legkin_ros.walking.gait import STILL, Twist
 TIMEOUT = 0.5  # s for which a streamed command holds
 
 
-class Wishes:
+class Commands:
     def __init__(self) -> None:
         self.pose: Array | None = None
-        self.fold: Array | None = None  # the joints to lie down or stand up to
+        self.posture: Array | None = None  # the joints to lie down or stand up to
         # After a stop, a stream that simply carries on must not set the robot off again.
         self.locked = False
         self._twist = STILL
         self._twist_time = self._pose_time = -math.inf
 
     def twist(self, now: float) -> Twist | None:
-        """None once the commands have fallen silent, or a fold is waiting for its turn."""
-        return self._twist if now - self._twist_time <= TIMEOUT and self.fold is None else None
+        """None once the commands have fallen silent, or a posture is waiting for its turn."""
+        return self._twist if now - self._twist_time <= TIMEOUT and self.posture is None else None
 
     def any(self, now: float) -> bool:
-        return not (self.twist(now) is None and self.pose is None and self.fold is None)
+        return not (self.twist(now) is None and self.pose is None and self.posture is None)
 
     def ask_twist(self, now: float, twist: Twist) -> None:
         if twist == STILL or now - self._twist_time > TIMEOUT:
@@ -39,5 +39,5 @@ class Wishes:
             self.pose = None
 
     def cancel(self) -> None:
-        self.pose = self.fold = None
+        self.pose = self.posture = None
         self.locked = True

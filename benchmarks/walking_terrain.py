@@ -1,0 +1,41 @@
+"""Blind walks over slopes, steps, stairs and blocks, judged by the simulators' ground truth."""
+
+import sys
+
+from benchmarks.courses import cross
+from benchmarks.report import Row, report
+from benchmarks.walking import load
+
+SEEDS = range(10)
+NEEDED = 9
+KINDS = "slope", "slope", "side", "step", "step", "stairs", "stairs", "rough"
+_MIDDLING = 15, -20, 15, 0.10, -0.12, 0.08, -0.10, 0.08
+_UNTUNED = 15, -15, 10, 0.08, -0.08, 0.06, -0.06, 0.06
+TABLE = {
+    ("a1", "mujoco"): (25, -25, 15, 0.12, -0.12, 0.10, -0.10, 0.08),
+    ("a1", "pybullet"): _MIDDLING,
+    ("quadruped", "mujoco"): _MIDDLING,
+    ("quadruped", "pybullet"): _MIDDLING,
+    ("aliengo", "mujoco"): _UNTUNED,
+    ("mini_cheetah", "mujoco"): _UNTUNED,
+}
+
+
+def measure(robot: str, engine: str, kind: str, size: float) -> Row:
+    failures = [why for seed in SEEDS if (why := cross(load(robot), engine, kind, size, seed))]
+    passed = len(SEEDS) - len(failures)
+    measured = ", ".join([f"{passed} of {len(SEEDS)}", *sorted(set(failures))])
+    return Row(f"{robot}, {engine}: {kind} {size:g}", measured, f"{NEEDED}", passed >= NEEDED)
+
+
+def main() -> int:
+    rows = [
+        measure(robot, engine, kind, size)
+        for (robot, engine), sizes in TABLE.items()
+        for kind, size in zip(KINDS, sizes, strict=True)
+    ]
+    return report("Crossing ground at 0.5 m/s (degrees or metres; negative is down)", rows)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
