@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from legkin_ros.errors import LegkinError
+from legkin_ros.kinematics.directions import Direction
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.targets import Target
 
@@ -27,11 +28,25 @@ def as_seconds(value: object, name: str) -> float:
     return float(seconds)
 
 
-def as_target(target: ArrayLike, tip: str | None) -> Target:
-    """A position in metres or a 4×4 pose, for the link `tip` or the robot's only tip."""
-    goal = as_numbers(target, "the target")
-    if goal.shape not in ((3,), (4, 4)):
-        raise LegkinError(
-            f"a target is a position (3,) or a pose (4, 4), not of shape {goal.shape}"
-        )
-    return Target(tip or "", goal)
+def as_duration(value: object) -> float:
+    """A move's `duration` in seconds, where None is zero."""
+    return as_seconds(0 if value is None else value, "duration")
+
+
+def as_number(value: object, name: str) -> float:
+    """The argument `name` as one finite number."""
+    if (number := as_numbers(value, name)).ndim:
+        raise LegkinError(f"{name} must be one number, not {value!r:.80}")
+    return float(number)
+
+
+def as_target(
+    target: ArrayLike,
+    tip: str | None,
+    direction: Direction | None,
+    pitch: float | None,
+    axis: Direction | None,
+) -> Target:
+    """A position in metres or a 4×4 pose. The other arguments are as for `Connection.move_line`."""
+    pitch = None if pitch is None else as_number(pitch, "pitch")
+    return Target.of(as_numbers(target, "the target"), tip, direction, pitch, axis)

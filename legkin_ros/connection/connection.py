@@ -5,11 +5,18 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from typing import Any, Self
+from functools import partial
+from typing import Any, Literal, Self
 
 from numpy.typing import ArrayLike
 
-from legkin_ros.connection.arguments import as_numbers, as_seconds, as_target
+from legkin_ros.connection.arguments import (
+    as_duration,
+    as_number,
+    as_numbers,
+    as_seconds,
+    as_target,
+)
 from legkin_ros.connection.drawing import plan_in_scene, request_for
 from legkin_ros.connection.observation import Observation
 from legkin_ros.connection.runner import JobRunner
@@ -25,11 +32,16 @@ from legkin_ros.errors import LegkinError
 from legkin_ros.hardware.process.client import LoopProcess
 from legkin_ros.jobs.draw import DrawJob
 from legkin_ros.jobs.goal import Goal, usable_status
+from legkin_ros.jobs.grip import Jaws
 from legkin_ros.jobs.move import Mover
+from legkin_ros.kinematics.directions import Direction
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.scene import Scene
 from legkin_ros.model.transforms import Array
-from legkin_ros.motion.planner import JointGoal, Planner
+from legkin_ros.motion.detours import TIMEOUT
+from legkin_ros.motion.pace import Pace
+from legkin_ros.motion.planner import BLEND, JointGoal, Planner
+from legkin_ros.motion.request import MoveRequest
 from legkin_ros.sim.collision import CollisionChecker
 from legkin_ros.sim.simulator import Simulator
 from legkin_ros.walking.gait import Gait, Twist
@@ -152,28 +164,42 @@ class Connection:
         self._runner.sleep(as_seconds(seconds, "seconds"))
 
     def home(self, *, wait: bool = True) -> Goal:
-        """Go slowly to the home pose, from any pose. It warns if links would collide on the way."""
+        """Go slowly to the home pose from any pose, round obstacles, and keep hold of what is held.
+
+        It warns if links will collide with each other, and is refused if the scene bars the way.
+        """
         return self._runner.start(GoalKind.HOME, self._mover.home, wait)
 
     def move_joints(
-        self, q: JointGoal, duration: float | None = None, *, wait: bool = True
+        self,
+        q: JointGoal,
+        duration: float | None = None,
+        *,
+        path: Literal["line", "any"] = "line",
+        pace: Pace = "smooth",
+        wait: bool = True,
     ) -> Goal:
-        """Move along a straight line in joint space.
+        """Move the joints to given positions. The goal's `result` is the planned `Move`.
 
         Args:
             q: every joint's position in rad or m, or a mapping of some joints' names to theirs.
             duration: in seconds, if the joints' limits allow; by default an easy pace.
+            path: "line" is straight in joint space, and "any" goes round obstacles.
+            pace: "smooth" for minimum jerk, or "fastest" to ride on the limits.
             wait: whether to wait for the robot to arrive.
         """
-        mover, seconds = self._mover, as_seconds(duration or 0, "duration")
-        return self._runner.start(GoalKind.MOVE, lambda goal: mover.joints(goal, q, seconds), wait)
+        return self.move(MoveRequest((), q, path, as_duration(duration), pace), wait=wait)
 
     def move_line(
         self,
         target: ArrayLike,
         tip: str | None = None,
         *,
+        direction: Direction | None = None,
+        pitch: float | None = None,
+        axis: Direction | None = None,
         duration: float | None = None,
+        pace: Pace = "smooth",
         wait: bool = True,
     ) -> Goal:
         """Move a tip along a straight line. The goal's `result` is the planned `Move`.
@@ -181,12 +207,105 @@ class Connection:
         Args:
             target: a position (3,) in metres or a pose (4, 4), in the base frame.
             tip: the link to move; it may be left out if the robot has one tip.
+            direction: where the tool points at a position: "down", "up" or a vector.
+            pitch: in place of a direction, the tool's angle in radians below the horizontal.
+            axis: the tool's axis in the tip's frame, such as "+z"; by default its own.
             duration: in seconds, if the joints' limits allow; by default an easy pace.
+            pace: "smooth" for minimum jerk, or "fastest" to ride on the limits.
             wait: whether to wait for the robot to arrive.
         """
-        mover, seconds = self._mover, as_seconds(duration or 0, "duration")
-        targets = [as_target(target, tip)]
-        return self._runner.start(GoalKind.MOVE, lambda g: mover.line(g, targets, seconds), wait)
+        targets = [as_target(target, tip, direction, pitch, axis)]
+        return self.move(MoveRequest(targets, None, "line", as_duration(duration), pace), wait=wait)
+
+    def move_to(
+        self,
+        target: ArrayLike,
+        tip: str | None = None,
+        *,
+        direction: Direction | None = None,
+        pitch: float | None = None,
+        axis: Direction | None = None,
+        duration: float | None = None,
+        pace: Pace = "smooth",
+        timeout: float = TIMEOUT,
+        seed: int = 0,
+        wait: bool = True,
+    ) -> Goal:
+        """As `move_line`, but by any way that is free of collisions.
+
+        The search gives up after `timeout` seconds, and the same `seed` finds the same way.
+        """
+        targets, seconds = [as_target(target, tip, direction, pitch, axis)], as_duration(duration)
+        timeout = as_seconds(timeout, "timeout")
+        request = MoveRequest(targets, None, "any", seconds, pace, timeout=timeout, seed=seed)
+        return self.move(request, wait=wait)
+
+    def move_through(
+        self,
+        targets: ArrayLike,
+        tip: str | None = None,
+        *,
+        direction: Direction | None = None,
+        pitch: float | None = None,
+        axis: Direction | None = None,
+        blend: float = BLEND,
+        duration: float | None = None,
+        pace: Pace = "smooth",
+        wait: bool = True,
+    ) -> Goal:
+        """As `move_line` to each of `targets` in turn: positions (n, 3), or poses (n, 4, 4).
+
+        Corners are rounded within `blend` metres of their waypoints; with zero it stops at each.
+        """
+        if (rows := as_numbers(targets, "the targets")).ndim not in (2, 3):
+            raise LegkinError(f"targets are positions (n, 3) or poses (n, 4, 4), not {rows.shape}")
+        waypoints = [as_target(row, tip, direction, pitch, axis) for row in rows]
+        seconds, blend = as_duration(duration), as_number(blend, "blend")
+        return self.move(MoveRequest(waypoints, None, "through", seconds, pace, blend), wait=wait)
+
+    def move(self, request: MoveRequest, *, wait: bool = True) -> Goal:
+        """Make any move that a `request` can describe, such as one of several tips at once."""
+        mover = self._mover
+        return self._runner.start(GoalKind.MOVE, lambda goal: mover.move(goal, request), wait)
+
+    def jog(
+        self,
+        velocity: ArrayLike,
+        tip: str | None = None,
+        *,
+        frame: str | None = None,
+        wait: bool = True,
+    ) -> Goal:
+        """Move a tip at a velocity for 0.2 s and then brake, unless the next jog has taken over.
+
+        It stops short of limits, singularities and obstacles. The goal's `result` says of which,
+        or is empty.
+
+        Args:
+            velocity: in m/s (3,), and perhaps then in rad/s (6,).
+            tip: the link to move; it may be left out if the robot has one tip.
+            frame: the link along whose axes the velocity is given; by default the base.
+            wait: whether to wait until it is at rest. Give False to jog on without a pause.
+        """
+        jog = partial(self._mover.jog, velocity=velocity, tip=tip or "", frame=frame or "")
+        return self._runner.start(GoalKind.MOVE, jog, wait)
+
+    def grip(
+        self, effort: float | None = None, *, gripper: str | None = None, wait: bool = True
+    ) -> Goal:
+        """Close the jaws, and keep pressing. The goal's `holding` says whether they met something.
+
+        Args:
+            effort: the most, in N·m or for sliding jaws in N; by default the profile's.
+            gripper: its joint or its tip; it may be left out if the robot has one.
+            wait: whether to wait for the jaws to stop.
+        """
+        jaws, most = Jaws(self.loop, gripper), as_number(effort or 0, "effort")
+        return self._runner.start(GoalKind.GRIP, lambda goal: jaws.grip(goal, most), wait)
+
+    def release(self, *, gripper: str | None = None, wait: bool = True) -> Goal:
+        """Open the jaws. `gripper` and `wait` are as for `grip`."""
+        return self._runner.start(GoalKind.GRIP, Jaws(self.loop, gripper).release, wait)
 
     def follow(
         self,

@@ -75,6 +75,9 @@ class Correction:
         # The offset when each joint's present push began, and its largest error since.
         self._before, self._worst = self.offset, np.zeros(count)
         self._given_up_at = np.zeros((2, count))  # the rows of reading and goal
+        self._at_rest = np.zeros(count, dtype=bool)
+        # The rows of offset and error when each joint came to rest, and how they have changed.
+        self._on_arrival = self._since_arrival = np.zeros((2, count))
 
     def update(self, time: float, wanted: Array, speed: Array, reading: Array) -> None:
         """Learn from one reading. The same reading again changes nothing.
@@ -92,6 +95,7 @@ class Correction:
         elapsed, self._time = min(time - self._time, _QUICKEST / 2), time  # readings may pause
         error = wanted - reading
         size, at_rest = np.abs(error), speed == 0
+        self._take_back_slack(error, at_rest)
         slow = ~(self._limbs @ (np.abs(speed) > self._slow))
         self._arrived = size <= self._step * np.where(self._arrived & at_rest, _ASTRAY, _CLOSE)
         self._watch_for_obstacles(np.array([reading, wanted]), size, slow & ~self._arrived)
@@ -105,6 +109,20 @@ class Correction:
         astray = off & (size > _ASTRAY * self._step)  # the last step is not worth waiting for
         self.working = bool((astray & (np.abs(offset) < self._bound)).any())
         self.offset = offset
+
+    def _take_back_slack(self, error: Array, at_rest: Mask) -> None:
+        """A joint that sets off gives back what it pushed at rest without moving.
+
+        That only crossed its play and friction, which the feed-forward is about to cross again.
+        """
+        pushed, worsened = self._since_arrival * (self._at_rest & ~at_rest)
+        slack = np.minimum(
+            np.maximum(pushed + worsened, np.minimum(pushed, 0)), np.maximum(pushed, 0)
+        )
+        self.offset = self.offset - slack
+        now = np.array([self.offset, error])
+        self._on_arrival = np.where(self._at_rest, self._on_arrival, now)
+        self._since_arrival, self._at_rest = now - self._on_arrival, at_rest
 
     def _watch_for_obstacles(self, now: Array, size: Array, pushing: Mask) -> None:
         """`now` has the rows of reading and goal, and `size` is how far apart they are."""

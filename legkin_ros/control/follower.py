@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from legkin_ros.control.admission import Admitted, admit, check_approach
 from legkin_ros.control.goals import GoalKind
-from legkin_ros.control.spline import POSITION
+from legkin_ros.control.spline import EFFORT, POSITION
 from legkin_ros.control.track import Track
 from legkin_ros.errors import JobError
 from legkin_ros.model.robot import Robot
@@ -197,6 +197,7 @@ class Follower:
     def _finish(self, time: float) -> None:
         for track in [track for track in self._tracks if track.end <= time]:
             self._held[POSITION, track.joints] = track.final
+            self._held[EFFORT, track.joints] = track.final_effort
             self._tracks.remove(track)
             self._close(track.tag)
 

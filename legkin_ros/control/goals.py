@@ -21,6 +21,7 @@ class GoalKind(StrEnum):
     WALK = "walk"
     FOLLOW = "follow"
     HOME = "home"
+    GRIP = "grip"
     OUTSIDE = ""
 
     @classmethod
@@ -56,6 +57,7 @@ _DESCRIPTIONS = {
     GoalKind.DRAW: "a drawing",
     GoalKind.WALK: "a walk",
     GoalKind.HOME: "homing",
+    GoalKind.GRIP: "a move of the jaws",
 }
 
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from legkin_ros.control import spline
 from legkin_ros.control.admission import Admitted, approach
+from legkin_ros.control.goals import GoalKind
 from legkin_ros.control.spline import ACCELERATION, EFFORT, POSITION, VELOCITY
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
@@ -43,7 +44,8 @@ class Track:
         self._robot = robot
         self._shift = self._lead - float(admitted.times[0])  # from its own times to ours
         self._last = float(admitted.times[-1]) + self._shift
-        self._length = self._last + FADE_TIME
+        self._fade = 0.0 if GoalKind.of(tag) is GoalKind.GRIP else FADE_TIME  # jaws keep pressing
+        self._length = self._last + self._fade
         self._columns: slice | NDArray[np.intp] = slice(None)  # the joints that it still has
         self._lower, self._upper = robot.lower[self.joints], robot.upper[self.joints]
         self._from = self._to = math.nan  # the segment last sampled
@@ -60,6 +62,12 @@ class Track:
         if self._braking:
             return self.sample(self.end)[POSITION]
         return self.admitted.knots[-1, POSITION, self._columns]
+
+    @property
+    def final_effort(self) -> Array | float:
+        """The contact effort that its joints keep once it is over."""
+        keeps = not (self._fade or self._braking)
+        return self.admitted.knots[-1, EFFORT, self._columns] if keeps else 0.0
 
     def give_up(self, taken: NDArray[np.bool_]) -> None:
         """Carry on without the joints that `taken` marks among all the robot's."""
@@ -92,7 +100,7 @@ class Track:
 
     def _at(self, t: float) -> Array:
         if not self._from <= t < self._to:
-            t = min(max(t, 0.0), self._last + FADE_TIME)
+            t = min(max(t, 0.0), self._last + self._fade)
             self._enter(t)
         knot = spline.evaluate(self._expanded, (t - self._from) / self._span)
         if not self._safe:

@@ -43,6 +43,7 @@ class Goal:
         duration: the seconds that its motion is planned to take.
         result: what the job returned.
         waiting_for: the layer whose pen a drawing waits for, until `proceed`; otherwise empty.
+        holding: after a grip, whether the jaws met something; None if their servo cannot tell.
         requested: when it was asked for, by `time.time`. A stop after that voids it.
     """
 
@@ -53,6 +54,7 @@ class Goal:
         self.state, self.reason, self.message = GoalState.PENDING, GoalReason.NONE, ""
         self.progress = self.duration = 0.0
         self.result: Any = None
+        self.holding: bool | None = None
         self.error: BaseException | None = None
         self.cancel_requested, self.waiting_for = False, ""
         self.requested = time.time() if requested is None else requested

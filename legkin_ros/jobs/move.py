@@ -1,11 +1,12 @@
-"""Moves: along lines, in joint space, home, and along a recording."""
+"""Moves: along lines, by any way, at a velocity, home, and along a recording."""
 
 import logging
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from legkin_ros.control.admission import EASED, admit, smooth_velocities
 from legkin_ros.control.caution import joint_units
@@ -13,9 +14,11 @@ from legkin_ros.control.goals import GoalError, GoalKind, GoalReason, check_free
 from legkin_ros.control.link import Job, LoopLink
 from legkin_ros.control.status import LoopStatus
 from legkin_ros.jobs.goal import Goal, arrival, check_not_voided, claim, hand_over, usable_status
+from legkin_ros.jobs.hands import Hands
 from legkin_ros.model.transforms import Array
-from legkin_ros.motion.planner import JointGoal, Move, Planner
-from legkin_ros.motion.rest import brake_time, homing
+from legkin_ros.motion.planner import Move, Planner
+from legkin_ros.motion.request import MoveRequest
+from legkin_ros.motion.rest import brake_time
 from legkin_ros.motion.route import Present
 from legkin_ros.motion.targets import Target
 from legkin_ros.motion.trajectory import Trajectory
@@ -33,45 +36,61 @@ class Mover:
 
     Each method that takes a `goal` is a job that ends when the robot has arrived. It raises a
     `RefusedError` if the move cannot be made, and a `GoalError` if it was not run to its end.
+    `measured` gives the latest reading of all the joints, for a link that gets none itself.
     """
 
-    def __init__(self, link: LoopLink, planner: Planner) -> None:
+    def __init__(
+        self,
+        link: LoopLink,
+        planner: Planner,
+        measured: Callable[[], Array | None] | None = None,
+    ) -> None:
         self.planner, self._link = planner, link
+        self._measured = measured or (lambda: link.state.position if link.state else None)
+        self._hands = Hands(planner.robot, planner.collides, self._measured)
         self._underway = Underway()
         self._streams: dict[tuple[int, ...], tuple[str, float]] = {}  # tag, and last real time
 
-    def line(self, goal: Goal, targets: Sequence[Target], duration: float = 0.0) -> Job[Move]:
-        """Each tip to its target along a straight line, in `duration` seconds or at an easy pace.
+    def move(self, goal: Goal, request: MoveRequest) -> Job[Move]:
+        """Make the move that `request` asks for.
 
         The plan is in `goal.result` as soon as the loop has taken it.
         """
 
         def plan(present: Present) -> Trajectory:
-            goal.result = self.planner.move(present, targets, duration)
+            goal.result = request.plan(self.planner, present)
             return goal.result.trajectory
 
-        yield from self.run(goal, self._joints_of(targets), plan)
+        yield from self.run(goal, request.moved_joints(self.planner), plan)
         self._check_tips(goal.result)
         return goal.result
 
-    def joints(self, goal: Goal, q: JointGoal, duration: float = 0.0) -> Job[None]:
-        """To `q`, in rad or m, along a line in joint space. `duration` is as for `line`."""
-        robot = self.planner.robot
-        joints = [
-            robot.index(name) for name in (q if isinstance(q, Mapping) else robot.joint_names)
-        ]
-        yield from self.run(goal, joints, lambda now: self.planner.move_joints(now, q, duration))
-
-    def home(self, goal: Goal) -> Job[None]:
-        """Slowly to the home pose, from any pose. It warns if its way collides."""
-        robot = self.planner.robot
+    def jog(self, goal: Goal, velocity: ArrayLike, tip: str = "", frame: str = "") -> Job[str]:
+        """As `Planner.jog`. `goal.result` says what it stops short of, once it has begun."""
 
         def plan(present: Present) -> Trajectory:
-            if collision := self.planner.homing_collision(present):
-                _log.warning("%s; going home all the same", collision)
-            return homing(robot, present.position, present.velocity)
+            trajectory, goal.result = self.planner.jog(present, velocity, tip, frame)
+            return trajectory
 
-        yield from self.run(goal, range(len(robot.actuated)), plan)
+        yield from self.run(goal, self.planner.joints_of([tip]), plan)
+        return goal.result
+
+    def home(self, goal: Goal) -> Job[None]:
+        """Slowly to the home pose, round obstacles. Jaws that hold something keep hold of it.
+
+        It warns if links will collide with each other all the same.
+        """
+        yield from claim(self._link, goal, ())
+        kept = self._hands.update(self._link.status)
+
+        def plan(present: Present) -> Trajectory:
+            trajectory, collision = self.planner.home(present, kept)
+            if collision:
+                _log.warning("%s; going home all the same", collision)
+            return trajectory
+
+        joints = [j for j in range(len(self.planner.robot.actuated)) if j not in kept]
+        yield from self.run(goal, joints, plan)
 
     def follow(self, goal: Goal, names: Sequence[str], times: Array, q: Array) -> Job[None]:
         """Replay a recording, after a checked move to its first pose.
@@ -91,7 +110,8 @@ class Mover:
             way = np.abs(present.position[joints] - q[0]) / joint_units(robot)[joints]
             if len(q) > 1 and way.max() <= EASED and not present.velocity[joints].any():
                 return Trajectory(names, times[1:] - times[0], q[1:], velocities[1:])
-            lead = self.planner.move_joints(present, dict(zip(names, q[0].tolist(), strict=True)))
+            first = dict(zip(names, q[0].tolist(), strict=True))
+            lead = self.planner.move_joints(present, first).trajectory
             assert lead.joint_names == names and lead.velocities is not None
             return Trajectory(
                 names,
@@ -121,17 +141,43 @@ class Mover:
         Raises:
             LegkinError: if nothing will move; a JobError unless the input was bad.
         """
-        link, joints, now = self._link, tuple(self._joints_of(targets)), time.monotonic()
-        tag, last = self._streams.get(joints) or ("", -math.inf)
+        joints = self.planner.joints_of([target.tip for target in targets])
+        self._stream(joints, requested, lambda now, span: self.planner.chase(now, targets, span))
+
+    def steer(self, twist: Array, tip: str, frame: str, requested: float = math.inf) -> str:
+        """Take one of a stream of velocities, as for `Planner.jog`. The rest is as for `chase`.
+
+        A `twist` of zero ends a jog, but leaves any other motion alone.
+
+        Returns:
+            What the tip stops short of, or "".
+        """
+        joints, obstacle = self.planner.joints_of([tip]), ""
+        tag, _ = self._streams.get(tuple(joints), ("", 0.0))
+
+        def plan(present: Present, _: float) -> Trajectory:
+            nonlocal obstacle
+            trajectory, obstacle = self.planner.jog(present, twist, tip, frame)
+            return trajectory
+
+        if twist.any() or (tag and tag in self._link.status.running_tags(joints)):
+            self._stream(joints, requested, plan)
+        return obstacle
+
+    def _stream(
+        self, joints: list[int], requested: float, plan: Callable[[Present, float], Trajectory]
+    ) -> None:
+        """`plan` is given the present command, and the seconds until the next is expected."""
+        link, now = self._link, time.monotonic()
+        tag, last = self._streams.get(tuple(joints)) or ("", -math.inf)
         status = usable_status(link)
         check_not_voided(status, requested)
         if not tag or ((report := status.goals.get(tag)) and report.reason is GoalReason.CANCELLED):
             tag = GoalKind.TARGETS.new_tag()
-        self._streams[joints] = tag, now
+        self._streams[tuple(joints)] = tag, now
         check_free(status.running_tags(joints), tag)
-        present = self._present(status)
-        horizon = min(max(now - last, _HORIZONS[0]), _HORIZONS[1])
-        trajectory = self.planner.chase(present, targets, horizon)
+        present = self._present(status, joints)
+        trajectory = plan(present, min(max(now - last, _HORIZONS[0]), _HORIZONS[1]))
         link.send(trajectory, tag)
         self._underway.note(tag, trajectory, status.time + present.age)
 
@@ -142,7 +188,7 @@ class Mover:
         for _ in range(3):
             status = yield from claim(link, goal, joints)
             began = time.monotonic()
-            trajectory = plan(self._present(status))
+            trajectory = plan(self._present(status, joints))
             if time.monotonic() - began < _QUICK:
                 return trajectory
             later = yield from claim(link, goal, joints)
@@ -155,26 +201,26 @@ class Mover:
             while link.status.velocity[joints].any() and time.monotonic() < deadline:
                 yield
         if goal.kind is GoalKind.HOME:  # which always wins
-            return plan(self._present((yield from claim(link, goal, joints))))
+            return plan(self._present((yield from claim(link, goal, joints)), joints))
         raise GoalError(GoalReason.BUSY, "busy: something else keeps moving these joints")
 
-    def _joints_of(self, targets: Sequence[Target]) -> list[int]:
-        limbs = self.planner.solver.limbs(tuple(target.tip for target in targets))
-        return sorted(joint for limb, _ in limbs for joint in limb.indices.tolist())
-
-    def _present(self, status: LoopStatus) -> Present:
-        joints = zip(self._link.robot.joint_names, status.tags, status.running, strict=True)
-        drivers = {name: tag for name, tag, running in joints if running}
+    def _present(self, status: LoopStatus, joints: Collection[int]) -> Present:
+        """For a move of these `joints`. Other jaws are where what they hold has stopped them."""
+        position = status.position.copy()
+        for j, measured in self._hands.update(status).items():
+            if j not in joints:
+                position[j] = measured
+        each = zip(self._link.robot.joint_names, status.tags, status.running, strict=True)
+        drivers = {name: tag for name, tag, running in each if running}
         running = self._underway.running(drivers, status.time)
-        return Present(status.position, status.velocity, running, self._link.age)
+        return Present(position, status.velocity, running, self._link.age)
 
     def _check_tips(self, move: Move) -> None:
         """Joints that are each within their tolerance can still add up to a miss."""
-        link, solver = self._link, self.planner.solver
-        if link.state is None or not link.status.has_feedback:
+        solver, lines, measured = self.planner.solver, move.aims, self._measured()
+        if measured is None or not self._link.status.has_feedback:
             return
-        lines = move.route.lines
-        poses = solver.poses([line.tip for line in lines], link.state.position)
+        poses = solver.poses([line.tip for line in lines], measured)
         for line, pose in zip(lines, poses, strict=True):
             error = line.miss(pose)[0]
             miss = (

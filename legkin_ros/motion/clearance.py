@@ -6,6 +6,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from legkin_ros.model.robot import Robot
+from legkin_ros.model.scene.scene import FLOOR
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.curve import interpolate
 from legkin_ros.motion.route import JointPath, Present
@@ -79,16 +80,20 @@ class Clearance:
                 "lead straight out; go home first",
             )
 
-    def first_hit(self, poses: Array) -> tuple[int, tuple[str, str]] | None:
-        """The first row of `poses`, over all the robot's joints, that enters a collision, and
-        the pair. A collision that the first row is in does not count until it has been left."""
-        if self._collides:
-            escaping = self._collides(poses[0])
-            for i, pose in enumerate(poses):
-                if (pair := self._collides(pose)) and not escaping:
-                    return i, pair
-                escaping = escaping and pair
-        return None
+    def hits(self, poses: Array) -> list[tuple[int, tuple[str, str]]]:
+        """The rows of `poses`, over all the robot's joints, that collide, each with its pair.
+
+        A collision that the first row is in does not count until it has been left, and nor does
+        any with the floor or between links meanwhile.
+        """
+        pairs = [self.pair(pose) for pose in poses]
+        out = next((row for row, pair in enumerate(pairs) if not pair), -1)
+        resting_on = {FLOOR, *self._robot.links, *(pairs[0] or ())}
+        return [
+            (row, pair)
+            for row, pair in enumerate(pairs)
+            if pair and (row > out or pair[1] not in resting_on)
+        ]
 
     def _poses(
         self, present: Present, path: JointPath, times: Array, s: Array, q: Array

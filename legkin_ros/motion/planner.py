@@ -1,7 +1,7 @@
 """Moves: each is a path of the joints, which is timed and then checked whole."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import cast
@@ -15,12 +15,12 @@ from legkin_ros.model.transforms import Array
 from legkin_ros.motion import streams
 from legkin_ros.motion.clearance import Clearance, Collides
 from legkin_ros.motion.corners import Stretch, joined, most_reach
-from legkin_ros.motion.curve import SPACING, subdivide
 from legkin_ros.motion.detours import TIMEOUT, Detours, check_search
+from legkin_ros.motion.home import way_home
 from legkin_ros.motion.line import CartesianLine
 from legkin_ros.motion.line_solver import LineSolver
 from legkin_ros.motion.pace import Pace, check_pace, time_path
-from legkin_ros.motion.rest import brake_time, homing, homing_limits, stopping_point
+from legkin_ros.motion.rest import brake_time, stopping_point
 from legkin_ros.motion.route import JointPath, Present
 from legkin_ros.motion.solver import Solution, Solver
 from legkin_ros.motion.streams import STREAM_STEP
@@ -50,9 +50,8 @@ class Move:
     trajectory: Trajectory
     solution: Solution  # where it ends
     route: JointPath
-    aims: Sequence[
-        CartesianLine
-    ] = ()  # for each target, a line that ends on it and can judge a miss
+    # For each target, a line that ends on it and can judge a miss.
+    aims: Sequence[CartesianLine] = ()
 
 
 class Planner:
@@ -82,10 +81,15 @@ class Planner:
                 )
         self.robot, self.solver = robot, Solver(robot, _TOLERANCE)
         self._speed, self._stream_speed = speed, stream_speed
-        self._clearance = Clearance(robot, collides)
+        self.collides, self._clearance = collides, Clearance(robot, collides)
         self._detours = Detours(self.solver, self._clearance)
         self._lines = LineSolver(self.solver)
         self._knees = self._lines.knees
+
+    def joints_of(self, tips: Sequence[str]) -> list[int]:
+        """The indices, among the robot's joints, of those that move the links `tips`."""
+        limbs = self.solver.limbs(tuple(tips))
+        return sorted(joint for limb, _ in limbs for joint in limb.indices.tolist())
 
     def move(
         self,
@@ -107,7 +111,7 @@ class Planner:
 
     def move_joints(
         self, present: Present, goal_q: JointGoal, duration: float = 0.0, pace: Pace = "smooth"
-    ) -> Trajectory:
+    ) -> Move:
         """Along a straight line in joint space to `goal_q` (rad, or m for a slide).
 
         A mapping of names to positions moves only those joints. The rest is as for `move`.
@@ -116,7 +120,8 @@ class Planner:
         start = stopping_point(self.robot, present.position, present.velocity)
         indices, goal = self._joint_goal(start, goal_q)
         path = JointPath.through(self.solver, indices, [np.array([start, goal])])
-        return self._timed(present, path, duration, pace)[0]
+        trajectory, note = self._timed(present, path, duration, pace)
+        return Move(trajectory, self._solution(start, path, (), note), path)
 
     def move_to(
         self,
@@ -203,31 +208,9 @@ class Planner:
         trajectory, note = self._timed(present, replace(path, rounded=blend > 0), duration, pace)
         return Move(trajectory, self._solution(start, path, line.lines, note), path, line.lines)
 
-    def detour_home(self, present: Present) -> Trajectory:
-        """Home at homing's slow pace, round what `homing_collision` has found in the way.
-
-        A start that is in a collision, as an arm at rest often is, first leaves it towards home.
-        """
-        robot, units = self.robot, self.solver.units
-        if robot.floating:
-            raise RefusedError(Outcome.NO_PATH, "a robot on legs must rise by way of its crouch")
-        start = stopping_point(robot, present.position, present.velocity)
-        direct = subdivide(np.array([start, robot.home_q]), units, SPACING)
-        out = next((q for q in direct if not self._clearance.pair(q)), start)
-        indices = np.arange(len(start))
-        parts = self._detours.rounded(next(self._detours.corners(out, [robot.home_q], indices)))
-        path = JointPath.through(self.solver, indices, [np.array([start, out]), *parts])
-        lead, slow = brake_time(robot, present.velocity), homing_limits(robot).speed
-        return time_path(path, lead, 0.0, "smooth", self._speed, slow)[0]
-
-    def homing_collision(self, present: Present) -> str:
-        """What would hit what on the way that `rest.homing` takes, or "" if that way is free."""
-        corners = homing(self.robot, present.position, present.velocity).positions
-        way = subdivide(corners, self.solver.units, SPACING)
-        if hit := self._clearance.first_hit(way):
-            row, (first, second) = hit
-            return f"{100 * row / (len(way) - 1):.0f} % of the way home, {first} would hit {second}"
-        return ""
+    def home(self, present: Present, kept: Collection[int] = ()) -> tuple[Trajectory, str]:
+        """As `way_home`: slowly to the home pose, but for the joints with the indices `kept`."""
+        return way_home(self.solver, self._clearance, present, kept)
 
     def brake(self, present: Present, route: JointPath) -> Trajectory:
         """Bring the joints of `route` to rest, as a move along it would first do."""

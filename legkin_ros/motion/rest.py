@@ -1,6 +1,7 @@
 """Coming to rest, and the slow way home."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
@@ -27,11 +28,13 @@ def stopping_point(robot: Robot, position: Array, velocity: Array) -> Array:
     return np.clip(position + velocity * brake_time(robot, velocity) / 2, robot.lower, robot.upper)
 
 
-def homing_limits(robot: Robot) -> MotionLimits:
-    """The slow pace of homing, for all the robot's joints."""
+def homing_limits(robot: Robot, indices: ArrayLike | None = None) -> MotionLimits:
+    """The slow pace of homing, for the robot's joints at `indices`, by default all."""
     slides = [joint.type == "prismatic" for joint in robot.actuated]
     speed = np.minimum(np.where(slides, _HOME_SLIDE_SPEED, _HOME_TURN_SPEED), robot.max_speed / 2)
-    return MotionLimits.of(robot).capped(speed)
+    return MotionLimits.of(robot, indices).capped(
+        speed if indices is None else speed[np.asarray(indices)]
+    )
 
 
 def homing(robot: Robot, position: Array, velocity: Array) -> Trajectory:

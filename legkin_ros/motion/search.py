@@ -14,6 +14,7 @@ EDGE_STEP = 1 / 32  # rad between the poses at which an edge is checked
 _REACH = 1.0  # rad, the longest edge of a tree
 _FIRST_GOAL_ONLY = 200  # rounds, after which the other goals will do
 _SHORTCUTS = 60
+_PULLS, _PULLED_SHARE = 10, 0.3  # tries for each corner, and the share of the joints in each
 _WORTHWHILE = 0.005  # of the path's length, that a shortcut must save
 
 Free = Callable[[Array], bool]
@@ -94,7 +95,7 @@ class PathSearch:
         for low, high in np.sort(self._random.random((_SHORTCUTS, 2))).tolist():
             low, high = low * along[-1], high * along[-1]
             (i, first), (j, last) = _point_at(path, along, low), _point_at(path, along, high)
-            saved = high - low - math.sqrt(((last - first) ** 2).dot(self._weights))
+            saved = high - low - self._distance(first, last)
             if (
                 saved > _WORTHWHILE * along[-1]
                 and self.passable(first, last)
@@ -103,7 +104,30 @@ class PathSearch:
             ):
                 path = [*path[: i + 1], first, last, *path[j + 1 :]]
                 along = self._along(path)
-        return np.array(self._without_detours(path))
+        return self._tightened(np.array(self._without_detours(path)))
+
+    def _tightened(self, path: Array) -> Array:
+        """Pull corners in by a few joints at a time, which an obstacle often leaves free."""
+        corners = self._random.integers(1, max(len(path) - 1, 2), _PULLS * (len(path) - 2))
+        chosen = self._random.random((len(corners), path.shape[1])) < _PULLED_SHARE
+        for i, joints in zip(corners.tolist(), chosen, strict=True):
+            before, corner, after = path[i - 1 : i + 2]
+            first, second = self._distance(before, corner), self._distance(corner, after)
+            straight = before + (after - before) * (first / (first + second or 1.0))
+            pulled = np.where(joints, straight, corner)
+            saved = first + second - self._distance(before, pulled) - self._distance(pulled, after)
+            if (
+                saved > _WORTHWHILE * self._distance(path[0], path[-1])
+                and self._free(pulled)
+                and self.passable(before, pulled)
+                and self.passable(pulled, after)
+            ):
+                path[i] = pulled
+        return path
+
+    def _distance(self, first: Array, last: Array) -> float:
+        way = last - first
+        return math.sqrt((way * way).dot(self._weights))
 
     def _without_detours(self, path: list[Array]) -> list[Array]:
         """From each corner straight to the farthest that it can see."""

@@ -79,6 +79,13 @@ class Target(NamedTuple):
             return cls(tip or "", goal)
         if goal.ndim == 2 or (direction is not None and pitch is not None):
             raise LegkinError("give only one of an orientation, a direction and a pitch")
+        for name, way in (("a direction", direction), ("an axis", axis)):
+            if not (way is None or isinstance(way, str)):
+                vector = as_floats(way, name)
+                if vector.shape != (3,) or not 1e-100 < math.hypot(*vector) < 1e100:
+                    raise LegkinError(
+                        f"{name} is a word or a vector with a length, not {way!r:.80}"
+                    )
         return cls(tip or "", Pointing(goal, direction, pitch, axis))
 
     @property

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.meshes import hull_corners
-from legkin_ros.model.parts import Box, Cylinder, Geometry, Link, Mesh, Sphere
+from legkin_ros.model.parts import Box, Cylinder, Geometry, Gripper, Link, Mesh, Sphere
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.scene import Scene, load_scene
 from legkin_ros.model.tools import hand_links
@@ -24,6 +24,8 @@ from legkin_ros.sim.mujoco_scene import PREFIX, add_floor, add_shape, in_scene
 TOUCHING = 0.001  # m
 # A loose object is there to be touched and set down, so it counts as this much smaller all round.
 GIVE = 0.002  # m
+_AT_HAND = 0.012  # m from a finger; closing jaws push an object, so it is not quite where it was
+_DEEPEST = 10.0  # m that an object falls
 _ROUNDING = 1e-6  # m, of MuJoCo's distances
 
 
@@ -61,7 +63,7 @@ class CollisionChecker:
         if robot.floating:
             self.scene = Scene()
         self._poses = {item.name: item.pose for item in self.scene.objects}
-        self._held: dict[str, tuple[str, Collection[str]]] = {}
+        self._held: dict[str, Gripper] = {}
         self._rebuild()
 
     def __call__(self, q: Array) -> tuple[str, str] | None:
@@ -93,32 +95,49 @@ class CollisionChecker:
 
         return free
 
-    def hold(self, name: str, link: str, q: Array, touching: Collection[str] = ()) -> None:
-        """From the pose `q` on, the object `name` moves with `link`.
+    def pick_up(self, gripper: Gripper, q: Array) -> None:
+        """From the pose `q` on, the loose object nearest the fingers of `gripper` moves with it.
 
-        It is not checked against the links `touching`.
+        Nothing does if none is at hand. The object is not checked against the hand's own links.
         """
-        self._poses[name] = inverse(self._link_pose(link, q)) @ self.object_pose(name, q)
-        self._held[name] = link, touching
-        self._rebuild()
-
-    def let_go(self, q: Array) -> None:
-        """Whatever is held stays where it is in the pose `q`."""
-        if self._held:
-            self._poses |= {name: self.object_pose(name, q) for name in self._held}
-            self._held = {}
+        loose = {item.name for item in self.scene.objects if item.loose} - set(self._held)
+        self._collide(q, _AT_HAND)
+        pairs = [(gap, *self._names(geoms)) for geoms, gap in self._distances()]
+        near = [
+            (gap, name) for gap, link, name in pairs if link in gripper.fingers and name in loose
+        ]
+        if near:
+            _, name = min(near)
+            self._poses[name] = inverse(self._link_pose(gripper.palm, q)) @ self._poses[name]
+            self._held[name] = gripper
             self._rebuild()
 
-    def place(self, name: str, pose: Array) -> None:
-        """The object `name` is now at `pose`, 4x4 in the world, and is not held."""
-        self._poses[self.scene.find(name).name] = pose
-        self._held.pop(name, None)
-        self._rebuild()
+    def let_go(self, gripper: Gripper, q: Array) -> None:
+        """What `gripper` holds in the pose `q` drops straight down onto whatever is under it."""
+        for name in [name for name, holder in self._held.items() if holder == gripper]:
+            drop = transform((0, 0, -self._height_over_scene(name, q)))
+            self._poses[name] = drop @ self.object_pose(name, q)
+            del self._held[name]
+            self._rebuild()
 
     def object_pose(self, name: str, q: Array) -> Array:
         """Where the object `name` is taken to be, 4x4 in the world, with the joints at `q`."""
         pose = self._poses[self.scene.find(name).name]
-        return self._link_pose(self._held[name][0], q) @ pose if name in self._held else pose
+        return self._link_pose(self._held[name].palm, q) @ pose if name in self._held else pose
+
+    def _height_over_scene(self, name: str, q: Array) -> float:
+        self._collide(q, 0.0)
+        model, data, geom = self._model, self._data, self._model.geom(PREFIX + name).id
+        others = [i for i in range(model.ngeom) if i != geom and in_scene(model.geom(i).name)]
+        fall = 0.0
+        while fall < _DEEPEST:
+            gaps = (mujoco.mj_geomDistance(model, data, geom, i, _DEEPEST, None) for i in others)
+            # What is only beside it stays `GIVE` away or more, and what is under it does not.
+            if (gap := min(gaps, default=_DEEPEST)) < GIVE / 2:
+                return max(fall + gap - GIVE, 0.0)
+            fall += gap
+            data.geom_xpos[geom, 2] -= gap
+        return fall
 
     def _link_pose(self, link: str, q: Array) -> Array:
         return self._robot.base_pose @ self._robot.link_poses(q)[link]
@@ -129,9 +148,10 @@ class CollisionChecker:
             add_floor(spec, self.scene.floor)
         for item in self.scene.objects:
             # A body of its own, so that it is none of the robot's where the root is "world".
-            link, touching = self._held.get(item.name, ("", ()))
-            body = (spec.body(link) if link else spec.worldbody).add_body(name=PREFIX + item.name)
-            for other in touching:
+            holder = self._held.get(item.name)
+            parent = spec.body(holder.palm) if holder else spec.worldbody
+            body = parent.add_body(name=PREFIX + item.name)
+            for other in hand_links(self._robot, holder) if holder else ():
                 spec.add_exclude(bodyname1=body.name, bodyname2=other)
             shape, offset = _shrunk(item.geometry) if item.loose else (item.geometry, np.eye(4))
             add_shape(spec, body, item.name, shape, self._poses[item.name] @ offset)
@@ -160,7 +180,7 @@ class CollisionChecker:
         contacts = self._data.contact
         return zip(map(tuple, contacts.geom.tolist()), contacts.dist.tolist(), strict=True)
 
-    def _names(self, geoms: Array) -> tuple[str, str]:
+    def _names(self, geoms: Iterable[int]) -> tuple[str, str]:
         found = []
         for geom in geoms:
             name, body = self._model.geom(geom).name, self._model.geom_bodyid[geom]

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -63,7 +65,7 @@ def test_a_tip_that_does_not_arrive_is_a_failure(tmp_path):
     )
     outcome = legkin("move", profile, "--xyz", "0.3,0,0.3", "--duration", 0.5, "--json")
     assert (outcome.code, outcome.json["status"]) == (1, "FAILED")
-    assert "mm from its target" in outcome.err
+    assert "joint2 stopped" in outcome.err
 
 
 def test_a_fall_is_a_failure_and_is_still_drawn(tmp_path):
@@ -81,6 +83,12 @@ def test_a_fall_is_a_failure_and_is_still_drawn(tmp_path):
         (["--xyz", "0.3,0.1,0", "--duration", "nan"], "duration"),
         (["--xyz", "0.3,0.1,0", "--plot", "move.mp4"], "use .png"),
         (["--xyz", "0.3,0.1,0", "--trace", "nowhere/move.csv"], "no folder"),
+        ([], "say where to go"),
+        (["--xyz", "0.3,0.1,0", "--joints", "0,1"], "not both"),
+        (["--joints", "0,1", "--direction", "down"], "need --xyz"),
+        (["--xyz", "0.3,0.1,0", "--axis", "+z"], "--axis needs"),
+        (["--joints", "0"], "shoulder, elbow"),
+        (["--grip"], "has no gripper"),
     ],
 )
 def test_bad_input_is_exit_status_2(options, why):
@@ -97,3 +105,32 @@ def test_on_servos_the_error_is_measured_only_if_they_answer(protocol, tmp_path)
         result = legkin("move", profile, "--xyz", "0.42,0.15,0", *port, "--json").json
     assert result["error_m"] is None if protocol == "text" else result["error_m"] < 3e-3
     assert emulator.simulator.link_pose("pen")[:3, 3] == pytest.approx([0.42, 0.15, 0], abs=3e-3)
+
+
+DESK = ("so101", "--scene", Path(__file__).parents[2] / "examples/desk.yaml")
+
+
+def test_any_path_goes_round_what_refuses_the_line_and_the_picture_shows_the_scene(tmp_path):
+    behind = ("move", *DESK, "--xyz", "0.2,-0.13,0.03", "--direction", "down", "--json")
+    assert "would hit wall" in legkin(*behind).json["message"]
+    result = legkin(*behind, "--path", "any", "--grip", "--plot", tmp_path / "move.png").json
+    pose = lk.Chain(load("so101")).fk(list(result["joints"].values()))
+    assert pose[:3, 3] == pytest.approx([0.2, -0.13, 0.03], abs=1e-5) and pose[2, 2] < -0.9999
+    assert result["error_m"] < 2e-3 and result["holding"] is False
+    stage = np.array(Image.open(tmp_path / "move.png").convert("RGB"), float)[:, :550]
+    red, green, blue = np.moveaxis(stage, 2, 0)
+    assert ((red > 2.5 * green) & (red > 2.5 * blue)).sum() > 50  # the cube
+
+
+def test_joints_are_a_goal_and_the_jaws_need_none():
+    result = legkin("move", "pen_arm", "--joints", "30,60", "--degrees", "--json").json
+    assert list(result["joints"].values()) == pytest.approx(np.radians([30, 60]))
+    assert result["error_m"] < 1e-4
+    assert legkin("move", "so101", "--release").out == "OK: the jaws are open\n"
+
+
+def test_a_bad_scene_is_exit_status_2_with_its_line(tmp_path):
+    scene = tmp_path / "desk.yaml"
+    scene.write_text("version: 1\nobjects:\n  - {name: a, sphere: 1}\n  - {name: b, box: [1, 2]}\n")
+    outcome = legkin("move", "so101", "--xyz", "0.2,0,0.1", "--scene", scene)
+    assert outcome.code == 2 and f"{scene}: line 4" in outcome.err

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import legkin_ros as lk
+from legkin_ros.control.follower import Follower
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.scene import Floor, Scene
 from legkin_ros.motion.planner import Planner
@@ -55,7 +56,7 @@ def test_a_wall_that_refuses_the_line_is_gone_round(seed):
 def test_a_free_way_is_the_straight_one_and_a_duration_is_kept():
     robot, planner, rest = arm()
     goal = {"shoulder_pan": 0.7}
-    straight = planner.move_joints(rest, goal)
+    straight = planner.move_joints(rest, goal).trajectory
     assert np.array_equal(planner.move_to(rest, goal).trajectory.positions, straight.positions)
     assert planner.move_to(rest, BEHIND, 7.0).trajectory.duration == pytest.approx(7.0)
     hurried = planner.move_to(rest, BEHIND, 0.01, "fastest").trajectory
@@ -83,10 +84,52 @@ def test_a_failure_says_which():
 def test_the_way_home_goes_round_the_wall_at_homings_pace():
     robot, planner, rest = arm()
     there = played(robot, robot.home_q, planner.move_to(rest, BEHIND).trajectory)[-1, 0]
-    assert "would hit wall" in planner.homing_collision(Present.at_rest(there))
-    knots = played(robot, there, planner.detour_home(Present.at_rest(there)))
+    assert least_gap(robot, WALL, np.linspace(there, robot.home_q, 50)) < 0
+    trajectory, warning = planner.home(Present.at_rest(there))
+    knots = played(robot, there, trajectory)
+    assert not warning
     assert knots[-1, 0] == pytest.approx(robot.home_q) and np.abs(knots[:, 1]).max() <= 1.0
     assert least_gap(robot, WALL, knots[:, 0]) > 0
+
+
+def test_homing_into_the_scene_is_refused_and_a_kept_joint_is_left_out():
+    robot, planner, _ = arm()
+    away = np.add(robot.home_q, [1.2, 0, 0, 0, 0, -0.3])
+    tip = robot.link_poses(robot.home_q)["gripper_frame_link"][:3, 3]
+    blocked = arm(Scene(None, (box("mug", (0.04, 0.04, 0.04), tip),)))[1]
+    with pytest.raises(RefusedError, match=r"of the way home, \w+ would hit mug, and the goal col"):
+        blocked.home(Present.at_rest(away))
+    trajectory, _ = planner.home(Present.at_rest(away), kept=[5])
+    assert played(robot, away, trajectory)[-1, 0] == pytest.approx([*robot.home_q[:5], away[5]])
+
+
+def test_a_jog_keeps_its_velocity_and_stops_short_of_the_floor():
+    robot, planner, present = arm(Scene(Floor()))
+    chain, heights, reason = lk.Chain(robot), [], ""
+    follower = Follower(robot, present.position)
+    for now in np.arange(0, 2.5, 0.1):
+        knot = follower.sample(now)
+        trajectory, reason = planner.jog(Present(knot[0], knot[1]), [0, 0, -0.08])
+        follower.submit(trajectory, now, "move:jog", None)
+        heights.append(chain.fk(knot[0, :5])[:3, 3])
+    steps = np.diff(heights, axis=0)
+    assert steps[3:6] == pytest.approx(np.tile([0, 0, -0.008], (3, 1)), abs=2e-4)
+    assert reason.endswith("is near floor") and np.abs(steps[-1]).max() < 1e-3
+    assert 0.002 < least_gap(robot, Scene(Floor()), [knot[0]]) < 0.01
+
+
+@pytest.mark.parametrize(
+    ("velocity", "why"), [([0.2, 0, 0], "edge of its reach"), ([0, 0, 0, 0, 0, 2], "its limit")]
+)
+def test_a_jog_stops_short_of_the_edge_of_reach_and_of_limits(velocity, why):
+    robot, planner, present = arm(None)
+    for _ in range(25):
+        trajectory, reason = planner.jog(present, velocity, frame="grasp" * (len(velocity) > 3))
+        assert max(peaks(robot, present.position, trajectory)) <= 1.02
+        present = Present.at_rest(np.append(trajectory.positions[-1], robot.home_q[5]))
+        if reason:
+            break
+    assert why in reason
 
 
 @pytest.mark.parametrize("blend", [0.0, 0.02])

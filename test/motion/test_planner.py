@@ -383,21 +383,22 @@ def test_a_stream_is_under_the_same_rules():
 def test_joints_go_straight_in_joint_space_and_only_those_named():
     robot = load("a1")
     planner, rest = Planner(robot), Present.at_rest(robot.home_q)
-    trajectory = planner.move_joints(rest, {"FR_upper_joint": 1.2, "FR_hip_joint": -0.3}, 1.5)
+    named = {"FR_upper_joint": 1.2, "FR_hip_joint": -0.3}
+    trajectory = planner.move_joints(rest, named, 1.5).trajectory
     assert trajectory.joint_names == ("FR_upper_joint", "FR_hip_joint")
     q, goal = played(robot, robot.home_q, trajectory)[:, 0], robot.home_q.copy()
     goal[[robot.index(name) for name in trajectory.joint_names]] = 1.2, -0.3
     assert off_line(q, robot.home_q, goal) < 1e-9 and q[-1] == pytest.approx(goal)
     assert trajectory.duration == pytest.approx(1.5)
     for pace in ("smooth", "fastest"):
-        still = planner.move_joints(rest, robot.home_q, pace=pace)
+        still = planner.move_joints(rest, robot.home_q, pace=pace).trajectory
         assert np.abs(played(robot, robot.home_q, still)[:, 0] - robot.home_q).max() < 1e-12
 
 
 def test_a_joint_goal_is_eased_inside_a_limit_or_refused():
     robot = load("pen_arm")
     planner, rest = Planner(robot), Present.at_rest(robot.home_q)
-    near = planner.move_joints(rest, {"elbow": robot.upper[1] + 0.001})
+    near = planner.move_joints(rest, {"elbow": robot.upper[1] + 0.001}).trajectory
     assert near.positions[-1, 0] == robot.upper[1]
     with pytest.raises(RefusedError, match="elbow cannot go to 9; its limits are"):
         planner.move_joints(rest, {"elbow": 9})
@@ -413,8 +414,8 @@ def test_joint_moves_and_the_way_home_are_checked_for_collisions():
     beyond = with_leg(robot, *lk.Chain(robot, "FL_foot").ik([0.1, -0.2, -0.33]).q)
     with pytest.raises(RefusedError, match=r"% of the way, FL_\w+ would hit FR_"):
         planner.move_joints(rest, beyond)
-    assert planner.homing_collision(rest) == ""
+    assert planner.home(rest)[1] == ""
 
     walled = Planner(robot, lambda q: ("a", "b") if 0.2 < q[0] < 0.3 else None)
-    assert "a would hit b" in walled.homing_collision(Present.at_rest(with_leg(robot, 0.5, 0.5, 1)))
-    assert not walled.homing_collision(Present.at_rest(with_leg(robot, 0.25, 0.5, 1)))
+    assert "a would hit b" in walled.home(Present.at_rest(with_leg(robot, 0.5, 0.5, 1)))[1]
+    assert not walled.home(Present.at_rest(with_leg(robot, 0.25, 0.5, 1)))[1]

@@ -47,7 +47,10 @@ def test_a_stated_acceleration_limit_binds_every_move(pace, duration):
     robot = sluggish("pen_arm", 0.5)
     planner, rest = Planner(robot), Present.at_rest(robot.home_q)
     line = planner.move(rest, [target("", 0.2, 0.3, 0)], duration, pace).trajectory
-    for trajectory in (line, planner.move_joints(rest, robot.home_q - 0.4, duration, pace)):
+    for trajectory in (
+        line,
+        planner.move_joints(rest, robot.home_q - 0.4, duration, pace).trajectory,
+    ):
         speed, acceleration = peaks(robot, robot.home_q, trajectory)
         assert speed <= 1 and 0.95 < acceleration <= 1.001
 
@@ -66,7 +69,7 @@ def test_the_fastest_line_saves_a_third_of_the_time_at_the_same_peak_speed():
 def test_braking_and_homing_keep_an_acceleration_limit():
     robot = sluggish("pen_arm", 0.8)
     follower, start = Follower(robot, robot.home_q), Present.at_rest(robot.home_q)
-    away = Planner(robot).move_joints(start, robot.home_q - 1.0, 4.0)
+    away = Planner(robot).move_joints(start, robot.home_q - 1.0, 4.0).trajectory
     follower.submit(away, 0.0, "", None)
     home = homing(robot, *follower.sample(2.0)[:2])
     follower.submit(home, 2.0, "", None)

@@ -6,13 +6,14 @@ import mujoco
 import numpy as np
 import pytest
 
+import legkin_ros as lk
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.parts import Box, Sphere
 from legkin_ros.model.scene import Floor, Scene, SceneObject, load_scene
 from legkin_ros.model.transforms import transform
 from legkin_ros.sim.collision import CollisionChecker
 from legkin_ros.sim.simulator import ENGINES, Simulator
-from support.moves import iiwa, load
+from support.moves import box, iiwa, load
 
 DESK = Path(__file__).parents[1] / "model/scene/version_1/desk.yaml"
 
@@ -101,18 +102,26 @@ def test_the_checker_agrees_with_pybullets_distances_and_keeps_its_margin():
     assert collides.with_margin(0.03, near[:1])(near[0])
 
 
-def test_a_held_object_counts_as_part_of_the_hand():
-    robot, hand = iiwa(), "lbr_iiwa_link_7"
-    upright, bent = np.zeros(7), np.array([0, 1.57, 0, 0, 0, 0, 0])
-    pose = robot.link_poses(upright)[hand] @ transform((0, 0, 0.3))
-    pole = SceneObject("pole", Box((0.02, 0.02, 0.6)), pose, mass=0.1)
-    wall = SceneObject("wall", Box((0.1, 1, 1)), transform((1.4, 0, 0.5)))
-    collides = CollisionChecker(robot, Scene(None, (pole, wall)))
-    assert collides(upright) == (hand, "pole") and collides(bent) is None
-    collides.hold("pole", hand, upright, [hand])
-    assert collides(upright) is None and collides(bent) == ("pole", "wall")
-    collides.let_go(bent)
-    assert collides(upright) is None and collides(bent) == (hand, "pole")
+def test_a_held_object_counts_as_part_of_the_hand_and_drops_when_let_go():
+    robot = load("so101")
+    (gripper,), chain = robot.grippers, lk.Chain(robot)
+
+    def over(x, y, z):
+        return np.append(chain.ik([x, y, z], direction="down").q, 0.15)
+
+    pole = box("pole", (0.02, 0.02, 0.05), (0.2, 0, 0.025), mass=0.1)
+    other = box("other", (0.02, 0.02, 0.02), (0.3, 0.1, 0.01), mass=0.1)
+    step = box("step", (0.05, 0.05, 0.02), (0.17, -0.1, 0.01))
+    collides = CollisionChecker(robot, Scene(Floor(), (other, pole, step)))
+    collides.pick_up(gripper, over(0.2, -0.1, 0.08))  # nothing is at hand there
+    assert collides(over(0.21, 0, 0.045))[1] == "pole"
+    assert collides(over(0.17, -0.1, 0.05)) is None
+    collides.pick_up(gripper, over(0.2, 0, 0.045))
+    assert collides(over(0.2, 0, 0.045)) is None
+    assert collides(over(0.17, -0.1, 0.05)) == ("pole", "step")
+    collides.let_go(gripper, over(0.17, -0.1, 0.08))
+    rests = collides.object_pose("pole", robot.home_q)[:3, 3]
+    assert rests == pytest.approx([0.17, -0.1, 0.045], abs=1e-4)
 
 
 def test_a_hanging_robots_scene_is_in_its_root_links_frame():

@@ -85,7 +85,8 @@ def measure_curve(controller: Controller, joint: str, ask: Ask, span: float = SP
     def go(position: float) -> None:
         present = Present(*controller.present())
         seconds = abs((position - present.position[channel.index]) * channel.ratio) / _SPEED
-        controller.submit(planner.move_joints(present, {joint: position}, seconds + _REST), "sweep")
+        sweep = planner.move_joints(present, {joint: position}, seconds + _REST)
+        controller.submit(sweep.trajectory, "sweep")
         controller.run()
         controller.run(_REST)
 

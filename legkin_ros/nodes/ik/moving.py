@@ -4,6 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
@@ -16,10 +17,12 @@ from legkin_ros.errors import JobError, LegkinError
 from legkin_ros.jobs.goal import Goal
 from legkin_ros.jobs.move import Mover
 from legkin_ros.motion.planner import Move, Planner
+from legkin_ros.motion.request import MoveRequest
 from legkin_ros.motion.targets import Outcome, RefusedError, Target
 from legkin_ros.msg import Targets
 from legkin_ros.nodes.controller.client import ControllerClient
 from legkin_ros.nodes.ik.display import Display
+from legkin_ros.nodes.ik.frames import Frames
 from legkin_ros.nodes.ik.messages import fill_solution, targets_from
 from legkin_ros.nodes.inbox import Inbox, Letter
 from legkin_ros.srv import Move as MoveService
@@ -28,16 +31,23 @@ _log = logging.getLogger(__name__)
 
 
 class MovingServer:
-    """Moves the tips of `planner`'s robot for `node`, and shows their targets on `display`."""
+    """Moves the tips of `planner`'s robot for `node`, and shows their targets on `display`.
+
+    Attributes:
+        client: the link to the follower.
+        mover: plans and runs the moves.
+        frames: knows where frames are.
+        turns: for callbacks that await `move`, so that they do not pile up while others go on.
+    """
 
     def __init__(self, node: Node, planner: Planner, display: Display) -> None:
-        self._solver, self._display = planner.solver, display
-        self._client = ControllerClient(node, planner.robot)
-        self._mover = Mover(self._client, planner)
+        self._display = display
+        self.client = ControllerClient(node, planner.robot)
+        self.mover = Mover(self.client, planner, display.watch.reading)
+        self.frames = Frames(node, planner.solver, lambda: self.client.status.position)
+        self.turns = MutuallyExclusiveCallbackGroup()
         self._last: Goal | None = None
         self._complained = -math.inf
-        # For callbacks that await `move`, so that they do not pile up while others go on.
-        self.turns = MutuallyExclusiveCallbackGroup()
         self._inbox = Inbox(node, self._serve)
         self._inbox.serve(MoveService, "move")
         self._inbox.listen(Targets, "targets", 10)
@@ -50,8 +60,8 @@ class MovingServer:
         Raises:
             LegkinError: if nothing will move; a JobError unless the input was bad.
         """
-        goal = self._start(targets, duration, time.time())
-        await self._client.until(lambda: goal.state is not GoalState.PENDING)
+        goal = self.start(MoveRequest(targets, duration=duration))
+        await self.client.until(lambda: goal.state is not GoalState.PENDING)
         return goal.wait().result
 
     def chase(self, targets: Sequence[Target], requested: float = math.inf) -> None:
@@ -63,30 +73,39 @@ class MovingServer:
             LegkinError: if nothing will move; a JobError unless the input was bad.
         """
         try:
-            self._mover.chase(targets, requested)
+            self.mover.chase(targets, requested)
         except JobError:
             self._display.show_targets(targets, taken=False)
             raise
         self._display.show_targets(targets, taken=True)
 
-    def _start(
+    def start(
         self,
-        targets: Sequence[Target],
-        duration: float,
-        requested: float,
+        request: MoveRequest,
+        frame_id: str = "",
+        requested: float | None = None,
         answer: Callable[[Move | LegkinError], None] = lambda _: None,
     ) -> Goal:
-        """Moves take turns, each planned from what the last one left."""
+        """Begin a move. Moves take turns, each planned from what the last one left.
+
+        Args:
+            request: what is asked for.
+            frame_id: the TF frame of its targets; empty for the base.
+            requested: when, by `time.time`; by default now. A stop since then voids it.
+            answer: is given the plan once the follower has taken it, or else the error.
+        """
         before, goal = self._last, Goal(GoalKind.MOVE, requested=requested)
 
-        def job() -> Job[None]:
+        def job() -> Job[Move]:
             nonlocal before
-            while before and before.state is GoalState.PENDING:
-                yield
-            before = None
-            line = self._mover.line(goal, targets, duration)
+            targets: Sequence[Target] = ()
             try:
-                for _ in line:
+                yield from self.frames.awaited(frame_id)
+                while before and before.state is GoalState.PENDING:
+                    yield
+                before, targets = None, self.frames.in_base(frame_id, request.targets)
+                move = self.mover.move(goal, replace(request, targets=targets))
+                for _ in move:
                     if goal.state is not GoalState.PENDING:
                         break
                     yield
@@ -98,10 +117,17 @@ class MovingServer:
             self._display.show_targets(targets, taken=True)
             answer(goal.result)
             yield
-            yield from line
+            yield from move
+            return goal.result
 
         self._last = goal
-        return self._client.start(goal, job())
+        return self.client.start(goal, job())
+
+    def complain(self, message: str) -> None:
+        """Log the `message` about a stream, unless another was logged in the last second."""
+        if time.monotonic() - self._complained > 1.0:
+            self._complained = time.monotonic()
+            _log.warning("%s", message)
 
     def _serve(self) -> None:
         for letter in self._inbox.take():
@@ -112,21 +138,19 @@ class MovingServer:
     def _move(self, letter: Letter, requested: float) -> None:
         request = letter.content
         try:
-            targets = self._solver.in_base(request.frame_id, targets_from(request.targets))
+            move = MoveRequest(targets_from(request.targets), duration=request.duration)
         except LegkinError as error:
             _reply(letter, error)
         else:
-            self._start(targets, request.duration, requested, partial(_reply, letter))
+            self.start(move, request.frame_id, requested, partial(_reply, letter))
 
     def _chase(self, letter: Letter, requested: float) -> None:
         message = deserialize_message(letter.content, Targets)
         try:
-            targets = self._solver.in_base(message.header.frame_id, targets_from(message.targets))
+            targets = self.frames.in_base(message.header.frame_id, targets_from(message.targets))
             self.chase(targets, requested)
         except LegkinError as error:
-            if time.monotonic() - self._complained > 1.0:
-                self._complained = time.monotonic()
-                _log.warning("targets refused: %s", error)
+            self.complain(f"targets refused: {error}")
 
 
 def _reply(letter: Letter, outcome: Move | LegkinError) -> None:

@@ -1,4 +1,4 @@
-"""The ik node: solves targets, and moves tips to them along straight lines."""
+"""The ik node: solves targets, and moves tips to them."""
 
 from rclpy.node import Node
 
@@ -8,6 +8,8 @@ from legkin_ros.motion.solver import Solver
 from legkin_ros.nodes.ik.clicks import ClickServer
 from legkin_ros.nodes.ik.display import Display
 from legkin_ros.nodes.ik.drags import DragServer
+from legkin_ros.nodes.ik.jog import JogServer
+from legkin_ros.nodes.ik.move_to import MoveToServer
 from legkin_ros.nodes.ik.moving import MovingServer
 from legkin_ros.nodes.ik.solving import SolvingServer
 from legkin_ros.nodes.runtime import load_robot, parameter, run, scene_parameter
@@ -22,6 +24,7 @@ class IkNode:
         click_tip = parameter(
             node, "click_tip", "", "The tip that clicks move; empty for the first"
         )
+        jog_tip = parameter(node, "jog_tip", "", "The tip that jog moves; empty for click_tip")
         speed = parameter(node, "speed", SPEED, "A tip's peak in a move with no duration, m/s")
         chase = parameter(node, "stream_speed", STREAM_SPEED, "A tip's most after targets, m/s")
 
@@ -35,13 +38,16 @@ class IkNode:
 
         display = Display(node, solver, surface)
         mover = MovingServer(node, planner, display)
+        JogServer(node, solver.chain(jog_tip or clicked.tip).tip, mover)
+        self._action = MoveToServer(node, mover)
         if surface:
-            ClickServer(node, solver, clicked.tip, surface, mover)
+            ClickServer(node, clicked.tip, surface, mover)
             DragServer(node, solver, clicked.tip, display.watch, mover)
         self._solving = SolvingServer(node, solver)
 
     def close(self) -> None:
         self._solving.close()
+        self._action.close()
 
 
 def main() -> None:

@@ -29,7 +29,7 @@ class RobotWatch:
         self._readings = Mailbox(node, JointState, "joint_states", _LATEST)
         self._state: ControllerState | None = None
         self._heard = -math.inf
-        self._measured = solver.robot.home_q
+        self._measured, self._any_reading = solver.robot.home_q, False
 
     def state(self) -> ControllerState | None:
         """The latest `controller_state`, or None if this robot's have stopped."""
@@ -45,8 +45,13 @@ class RobotWatch:
                 q = self._solver.with_joints(self._measured, reading.name, reading.position)
             except LegkinError:  # another publisher's joints
                 continue
-            self._measured = q
+            self._measured, self._any_reading = q, True
         return self._measured
+
+    def reading(self) -> Array | None:
+        """As `measured`, but None before the first `joint_states`."""
+        measured = self.measured()
+        return measured if self._any_reading else None
 
 
 def commanded(state: ControllerState) -> Array:

@@ -142,7 +142,7 @@ def test_no_malformed_request_ends_the_node(rig):
         {"targets": [at((math.nan, 0, 0))]},
         {"targets": [at((1e308, -math.inf, 0))]},
         {"targets": [at(THERE, orientation=[Quaternion(w=0.0)])]},
-        {"targets": [at(THERE)], "frame_id": "FR_hip"},
+        {"targets": [at(THERE)], "frame_id": "nowhere"},
     ]
     calls = [(kind, request) for request in bad for kind in (SolveIk, Move)]
     calls += [(Move, {"targets": [at(THERE)], "duration": d}) for d in (-1.0, math.nan, 1e300)]

@@ -1,0 +1,64 @@
+"""The way home: the straight one if it is free, and otherwise round what is in the way."""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+
+from legkin_ros.motion.clearance import Clearance
+from legkin_ros.motion.curve import SPACING, subdivide
+from legkin_ros.motion.detours import Detours
+from legkin_ros.motion.pace import time_path
+from legkin_ros.motion.rest import brake_time, homing, homing_limits
+from legkin_ros.motion.route import JointPath, Present
+from legkin_ros.motion.solver import Solver
+from legkin_ros.motion.targets import Outcome, RefusedError
+from legkin_ros.motion.timing import rest_to_rest
+from legkin_ros.motion.trajectory import Trajectory
+
+
+def way_home(
+    solver: Solver, clearance: Clearance, present: Present, kept: Collection[int] = ()
+) -> tuple[Trajectory, str]:
+    """Slowly home from any pose. A collision at the start, as at rest, is left first.
+
+    Links that would hit each other, with no way round, are sent home all the same: their shapes
+    are often too coarse, and homing must work from anywhere.
+
+    Args:
+        solver: of the robot.
+        clearance: knows what collides.
+        present: the command to take over from.
+        kept: the indices of joints that stay as they are, such as jaws that hold something.
+
+    Returns:
+        The trajectory, and what will hit what on it, or "".
+
+    Raises:
+        RefusedError: if the scene is in the way, and no way round it is found.
+    """
+    robot, plain = solver.robot, homing(solver.robot, present.position, present.velocity)
+    moved = np.setdiff1d(np.arange(len(robot.actuated)), list(kept))
+    corners = np.tile(present.position, (len(plain.times), 1))
+    corners[:, moved] = plain.positions[:, moved]
+    lead, slow = brake_time(robot, present.velocity), homing_limits(robot, moved)
+    names = [robot.joint_names[i] for i in moved]
+    direct = rest_to_rest(names, corners[:, moved], slow, lead, np.diff(plain.times))
+    way = subdivide(corners, solver.units, SPACING)
+    if not (hits := clearance.hits(way)):
+        return direct, ""
+    of_scene = [hit for hit in hits if not robot.links.keys() >= set(hit[1])]
+    row, (first, second) = (of_scene or hits)[0]
+    collision = f"{100 * row / (len(way) - 1):.0f} % of the way home, {first} would hit {second}"
+    if robot.floating:  # it must rise by way of its crouch
+        return direct, collision
+    out = next((q for q in way[: hits[0][0]] if not clearance.pair(q)), way[0])
+    detours = Detours(solver, clearance)
+    try:
+        parts = detours.rounded(next(detours.corners(out, [corners[-1]], moved)))
+    except RefusedError as error:
+        if of_scene:
+            raise RefusedError(Outcome.COLLISION, f"{collision}, and {error}") from None
+        return direct, collision
+    path = JointPath.through(solver, moved, [np.array([corners[0], out]), *parts])
+    return time_path(path, lead, 0.0, "smooth", math.inf, slow.speed)[0], ""
