@@ -34,7 +34,7 @@ MODULES: dict[str, tuple[str, ...]] = {
     "hardware.emulator.unitree_go": ("hardware.servos.unitree_go.emulator",),
     "hardware.find_zeros": ("hardware.calibration.find_zeros",),
     "hardware.fit_geometry": ("hardware.calibration.fit_geometry",),
-    "hardware.fit_lag": ("hardware.calibration.fit_lag",),
+    "hardware.fit_lag": ("hardware.calibration.fit_lag", "connection.rig"),
     "hardware.protocols": (),
     "hardware.protocols.dynamixel": ("hardware.servos.dynamixel.frames",),
     "hardware.protocols.feetech": (

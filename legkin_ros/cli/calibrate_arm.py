@@ -44,9 +44,10 @@ def lag(
 
     Example: legkin calibrate lag my_plotter.yaml --port /dev/ttyUSB0
     """
-    from legkin_ros.connection.rig import open_rig
+    from legkin_ros.cli.rig import ready_robot
     from legkin_ros.derive.load import load
-    from legkin_ros.hardware.calibration.fit_lag import fit_lags, read_recording, run_sweep
+    from legkin_ros.hardware.calibration.fit_lag import fit_lags, read_recording, record_sweep
+    from legkin_ros.hardware.calibration.subject import uncorrected
     from legkin_ros.hardware.layout import cycle_period, with_protocol
     from legkin_ros.model.profile.calibration import calibration_path, update_calibration
 
@@ -61,13 +62,14 @@ def lag(
     if recording:
         lags = fit_lags(*read_recording(recording, joints), cycle_period(model), synchronised=False)
     else:
-        with open_rig(model, engine, port, feed_forward=False) as controller:
-            readings = run_sweep(controller, joints)
-        if not controller.plant.has_feedback:
+        with ready_robot(uncorrected(model), engine, port, feed_forward=False) as arm:
+            readings = record_sweep(arm, joints)
+            measured, period = arm.has_feedback, arm.loop.period
+        if not measured:
             text = "swept; these servos give no feedback, so fit a recording of it with --recording"
             report({"lag_s": None, "saved": None}, text, as_json)
             return
-        lags = fit_lags(joints, *readings, controller.plant.period, synchronised=True)
+        lags = fit_lags(joints, *readings, period, synchronised=True)
     seconds = {name: round(fit.seconds, 5) for name, fit in lags.items()}
     changes = {name: {"lag": value} for name, value in seconds.items()}
     saved = str(update_calibration(model, changes)) if saving else None

@@ -35,13 +35,10 @@ def stiffness(
 
     Example: legkin calibrate stiffness my_arm.yaml --port /dev/ttyACM0
     """
-    from legkin_ros.connection.rig import open_rig
+    from legkin_ros.cli.rig import ready_robot
     from legkin_ros.derive.load import load
-    from legkin_ros.hardware.calibration.fit_stiffness import (
-        loaded_joints,
-        measure_stiffness,
-        uncorrected,
-    )
+    from legkin_ros.hardware.calibration.fit_stiffness import loaded_joints, measure_stiffness
+    from legkin_ros.hardware.calibration.subject import uncorrected
     from legkin_ros.model.profile.calibration import calibration_path, update_calibration
 
     model = load(robot)
@@ -50,11 +47,8 @@ def stiffness(
     saving = bool(port) and not dry_run
     if saving:
         calibration_path(model)
-    with open_rig(uncorrected(model), engine, port) as controller:
-        for name in loaded:
-            if controller.plant.servos[model.index(name)].input == "impedance":
-                raise LegkinError(f"{name} has an impedance servo, whose stiffness is its kp")
-        fits = {name: measure_stiffness(controller, name) for name in loaded}
+    with ready_robot(uncorrected(model), engine, port) as arm:
+        fits = {name: measure_stiffness(arm, name) for name in loaded}
     values = {name: float(f"{fit.kp:.4g}") for name, fit in fits.items()}
     changes = {name: {"stiffness": value} for name, value in values.items()}
     saved = str(update_calibration(model, changes)) if saving else None
@@ -90,7 +84,7 @@ def curve(
 
     Example: legkin calibrate curve my_plotter.yaml --port /dev/ttyACM0 --joint elbow
     """
-    from legkin_ros.connection.rig import open_rig
+    from legkin_ros.cli.rig import ready_robot
     from legkin_ros.derive.load import load
     from legkin_ros.hardware.calibration.fit_curve import hobby_joints, measure_curve, unmeasured
     from legkin_ros.hardware.calibration.prompts import human_unit
@@ -112,9 +106,9 @@ def curve(
     lines, saved = [], None
     ports = [bus.port for bus in lay_out(model, port or ())]
     try:
-        with open_rig(unmeasured(model), Engine.mujoco, ports) as controller:
+        with ready_robot(unmeasured(model), Engine.mujoco, ports) as arm:
             for name in joints or hobby:
-                fit = measure_curve(controller, name, ask, math.radians(span))
+                fit = measure_curve(arm, name, ask, math.radians(span))
                 points = fit.points.round(6).tolist()
                 changes[name] = {"curve": points, "backlash": round(fit.backlash, 6)}
                 scale, unit = human_unit(model.joints[name])

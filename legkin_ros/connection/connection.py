@@ -34,6 +34,7 @@ from legkin_ros.jobs.draw import DrawJob
 from legkin_ros.jobs.goal import Goal, usable_status
 from legkin_ros.jobs.grip import Jaws
 from legkin_ros.jobs.move import Mover
+from legkin_ros.jobs.sweep import sweep
 from legkin_ros.kinematics.directions import Direction
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.scene import Scene
@@ -42,6 +43,7 @@ from legkin_ros.motion.detours import TIMEOUT
 from legkin_ros.motion.pace import Pace
 from legkin_ros.motion.planner import BLEND, JointGoal, Planner
 from legkin_ros.motion.request import MoveRequest
+from legkin_ros.motion.trajectory import Trajectory
 from legkin_ros.sim.collision import CollisionChecker
 from legkin_ros.sim.simulator import Simulator
 from legkin_ros.walking.gait import Gait, Twist
@@ -335,6 +337,14 @@ class Connection:
         return self._runner.start(
             GoalKind.FOLLOW, lambda goal: mover.follow(goal, names, moments, q), wait
         )
+
+    def sweep(self, trajectory: Trajectory) -> Goal:
+        """For calibration: follow `trajectory` as it is, with no check for collisions or arrival.
+
+        The goal's `result` is the `Response`: every reading, timed from the trajectory's start.
+        """
+        loop = self.loop
+        return self._runner.start(GoalKind.FOLLOW, lambda g: sweep(loop, g, trajectory), True)
 
     def draw(
         self,

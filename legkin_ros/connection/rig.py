@@ -10,6 +10,7 @@ from legkin_ros.control.local import LocalLoop
 from legkin_ros.control.plant import State
 from legkin_ros.drawing.ink import Ink
 from legkin_ros.drawing.plan import Plan
+from legkin_ros.hardware.calibration.fit_lag import record_sweep
 from legkin_ros.hardware.plant import HardwarePlant
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
@@ -56,6 +57,11 @@ def run_move(
     controller.submit(move.trajectory, "move")
     controller.run(total, observe)
     return recorder.recording()
+
+
+def run_sweep(controller: Controller, joints: Sequence[str]) -> tuple[Array, Array]:
+    """`record_sweep` of the named `joints`, on `controller`."""
+    return record_sweep(Connection(LocalLoop(controller)), joints)
 
 
 def run_drawing(

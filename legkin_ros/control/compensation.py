@@ -14,7 +14,7 @@ from legkin_ros.model.transforms import Array
 Dynamics = Callable[[Array, Array, Array], Array]
 
 _SERVO_CYCLE = 0.002  # s: a servo is a sampled loop too, and a simulated one runs at this rate
-_REVERSAL = 0.02  # of the motion that a servo loses at a reversal: the travel that counts as one
+_REVERSAL = 0.005  # of the motion that a servo loses at a reversal: the travel that counts as one
 _TAKE_UP = 0.05  # of the play: a spring stretched by this much has taken all of it up
 
 

@@ -165,14 +165,18 @@ def claim(link: LoopLink, goal: Goal, joints: Collection[int]) -> Job[LoopStatus
     return status
 
 
-def hand_over(link: LoopLink, goal: Goal, trajectory: Trajectory) -> Job[None]:
+def hand_over(
+    link: LoopLink, goal: Goal, trajectory: Trajectory, start: float | None = None
+) -> Job[None]:
     """Send the goal's first trajectory, and wait until the loop has taken it.
+
+    It begins at `start`, in seconds on the loop's clock, or else at once.
 
     Raises:
         GoalError: if it has not, in which case it never will.
     """
     used_before = goal.tag in link.goals
-    link.send(trajectory, goal.tag)
+    link.send(trajectory, goal.tag, start)
     for _ in range(2 * used_before):  # the first status may have left before the trajectory came
         yield from link.refresh()
     deadline = time.monotonic() + ANSWER_TIME

@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 
 import legkin_ros as lk
-from legkin_ros.connection.rig import run_drawing
+from legkin_ros.connection.rig import run_drawing, run_sweep
 from legkin_ros.control.trace import write_trace
 from legkin_ros.drawing.request import Request, plan_drawing
-from legkin_ros.hardware.calibration.fit_lag import run_sweep
 from legkin_ros.hardware.emulator.lockstep import rehearse
 from legkin_ros.sim.simulator import Simulator
 from support.cli import legkin
@@ -45,7 +44,7 @@ def worst_error_on_hobby_servos(robot):
         rig.emulator.record = rows.append
         run_drawing(rig.controller, plan)
     rows = np.array(rows)
-    times = rows[:, 0] - starts[0]
+    times = rows[:, 0] - next(start for start in starts if start is not None)
     errors = np.linalg.norm(pen_xy(rows[:, 1::2]) - plan.goals(times)[:, :2], axis=1)
     return errors[plan.inked(times)].max()
 

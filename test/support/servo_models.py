@@ -1,11 +1,15 @@
 """Robots whose servos are not as their profiles say, and a person with a protractor."""
 
 import re
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 
 import legkin_ros as lk
+from legkin_ros.connection.connection import Connection
+from legkin_ros.control.local import LocalLoop
+from legkin_ros.hardware.emulator.lockstep import rehearse
 from legkin_ros.hardware.layout import lay_out
 from legkin_ros.model.profile.calibration_file import Calibration
 from support.drawing import own_profile
@@ -15,6 +19,15 @@ def with_figures(robot, scale=1.0, **figures):
     """Every servo with these figures, and its stiffness scaled."""
     servos = {n: replace(s, **({"kp": s.kp * scale} | figures)) for n, s in robot.servos.items()}
     return replace(robot, servos=servos)
+
+
+@contextmanager
+def connected(robot, machine=None, **options):
+    """An enabled connection to emulated servos, which are really `machine`'s, and the emulator."""
+    with rehearse(robot, emulated=machine, **options) as rig:
+        arm = Connection(LocalLoop(rig.controller), rig.emulator.simulator)
+        arm.enable()
+        yield arm, rig.emulator
 
 
 def hobby_arm(folder):

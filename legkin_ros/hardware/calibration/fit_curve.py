@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.polynomial import Polynomial
 
-from legkin_ros.control.controller import Controller
 from legkin_ros.errors import JobError, LegkinError
 from legkin_ros.hardware.calibration.prompts import Ask, direction, human_unit, typed_number
+from legkin_ros.hardware.calibration.subject import Subject
 from legkin_ros.hardware.layout import Channel, lay_out
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
-from legkin_ros.motion.planner import Planner
-from legkin_ros.motion.route import Present
 from legkin_ros.sim.collision import CollisionChecker
 
 STOPS = 7  # in each direction
@@ -63,11 +61,11 @@ def unmeasured(robot: Robot) -> Robot:
     return replace(robot, servos=servos)
 
 
-def measure_curve(controller: Controller, joint: str, ask: Ask, span: float = SPAN) -> ServoCurve:
+def measure_curve(arm: Subject, joint: str, ask: Ask, span: float = SPAN) -> ServoCurve:
     """Stop one joint at a row of angles from below and from above, and ask where it is at each.
 
     Args:
-        controller: enabled and at home, for a robot that is `unmeasured`. It ends at home.
+        arm: of a robot that is `unmeasured`. It ends at home.
         joint: one of the `hobby_joints`.
         ask: shows a prompt, and returns the line that the user typed.
         span: rad of the servo to each side of home; limits and collisions may leave less.
@@ -75,20 +73,16 @@ def measure_curve(controller: Controller, joint: str, ask: Ask, span: float = SP
     Raises:
         JobError: if the readings do not lie on a smooth curve. Its message lists them.
     """
-    robot = controller.robot
+    robot = arm.robot
     channel = next(c for bus in lay_out(robot) for c in bus.channels if c.name == joint)
-    checker = CollisionChecker(robot)
-    planner, (low, high) = Planner(robot, checker), _free_range(robot, channel, checker, span)
+    low, high = _free_range(robot, channel, CollisionChecker(robot), span)
     run_up, (scale, unit) = _RUN_UP / abs(channel.ratio), human_unit(robot.joints[joint])
     stops = np.linspace(low + run_up, high - run_up, STOPS)
 
     def go(position: float) -> None:
-        present = Present(*controller.present())
-        seconds = abs((position - present.position[channel.index]) * channel.ratio) / _SPEED
-        sweep = planner.move_joints(present, {joint: position}, seconds + _REST)
-        controller.submit(sweep.trajectory, "sweep")
-        controller.run()
-        controller.run(_REST)
+        way = position - arm.loop.status.position[channel.index]
+        arm.move_joints({joint: position}, abs(way * channel.ratio) / _SPEED + _REST)
+        arm.sleep(_REST)
 
     ask(
         f"{joint} will go from {low * scale:.0f} to {high * scale:.0f} {unit} and back; more is "

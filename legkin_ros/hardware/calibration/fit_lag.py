@@ -9,8 +9,8 @@ import numpy as np
 from scipy import optimize, signal
 
 from legkin_ros.control.compensation import lead
-from legkin_ros.control.controller import Controller
 from legkin_ros.errors import JobError, LegkinError
+from legkin_ros.hardware.calibration.subject import Subject
 from legkin_ros.model.files import read_table
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
@@ -57,17 +57,16 @@ def sweep(robot: Robot, joints: Sequence[str]) -> Trajectory:
     return Trajectory(tuple(joints), times, np.array(columns).T)
 
 
-def run_sweep(controller: Controller, joints: Sequence[str]) -> tuple[Array, Array]:
-    """Sweep on a controller without feed-forward. Returns the readings, timed for `fit_lags`."""
-    plant, indices = controller.plant, [controller.robot.index(name) for name in joints]
+def record_sweep(arm: Subject, joints: Sequence[str]) -> tuple[Array, Array]:
+    """Sweep the named `joints` of `arm`, which is `uncorrected` and has no feed-forward.
+
+    Returns:
+        The times and the joints' positions, for `fit_lags`.
+    """
+    times, positions = arm.sweep(sweep(arm.robot, joints)).result
     # The lag is what will be left to make up once the follower leads as it does with feed-forward.
-    early = lead(plant.period, feed_forward=False) - lead(plant.period, feed_forward=True)
-    start = plant.clock.now() + _LEAD_IN - early
-    controller.submit(sweep(controller.robot, joints), "sweep")
-    rows: list[list[float]] = []
-    controller.run(observe=lambda state: rows.append([state.time, *state.position[indices]]))
-    table = np.array(rows)
-    return table[:, 0] - start, table[:, 1:]
+    early = lead(arm.loop.period, feed_forward=False) - lead(arm.loop.period, feed_forward=True)
+    return times - _LEAD_IN + early, positions[:, [arm.robot.index(name) for name in joints]]
 
 
 def read_recording(path: Path, joints: Sequence[str]) -> tuple[list[str], Array, Array]:
@@ -129,7 +128,7 @@ def fit_lags(
     """Fit a column of `angles` for each joint, in any unit, sign and zero.
 
     `period` is that of the sweep's goals. Unless the times are `synchronised`, as from
-    `run_sweep`, they may have any origin: the lag then shows in how the servo rounds each
+    `record_sweep`, they may have any origin: the lag then shows in how the servo rounds each
     reversal. A dead time that all the joints share is lost that way, but it only makes the whole
     drawing late.
 

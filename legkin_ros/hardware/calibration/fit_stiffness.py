@@ -1,13 +1,12 @@
 """Each position servo's stiffness, from how far the robot's own weight pulls it off its goal."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from legkin_ros.control.controller import Controller
-from legkin_ros.control.plant import State
 from legkin_ros.errors import JobError, LegkinError
+from legkin_ros.hardware.calibration.subject import Subject
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.trajectory import Trajectory
@@ -35,11 +34,6 @@ class Stiffness:
     kp: float
     uncertainty: float
     load: float
-
-
-def uncorrected(robot: Robot) -> Robot:
-    """`robot` without the correction from readings, which would hide the sag."""
-    return replace(robot, servos={n: replace(s, correction=0.0) for n, s in robot.servos.items()})
 
 
 def loaded_joints(robot: Robot, joints: Sequence[str]) -> list[str]:
@@ -71,32 +65,29 @@ def loaded_joints(robot: Robot, joints: Sequence[str]) -> list[str]:
     return loaded
 
 
-def measure_stiffness(controller: Controller, joint: str) -> Stiffness:
+def measure_stiffness(arm: Subject, joint: str) -> Stiffness:
     """Sweep one joint slowly about home and back, and compare its readings with its goals.
 
     Friction, lag and the loss in the gears change sign with the direction, and the sag does not.
 
     Args:
-        controller: enabled and at home, for a robot that is `uncorrected`.
+        arm: of a robot that is `uncorrected`.
         joint: one of the `loaded_joints`.
 
     Raises:
         JobError: if the servo gives no readings, does not follow, or sags too little to measure.
     """
-    robot, plant = controller.robot, controller.plant
+    robot = arm.robot
     index = robot.index(joint)
-    servo = plant.servos[index]
-    if not (plant.has_feedback and servo.feedback):
+    servo = arm.loop.servos[index]
+    if servo.input == "impedance":
+        raise LegkinError(f"{joint} has an impedance servo, whose stiffness is its kp")
+    if not (arm.has_feedback and servo.feedback):
         raise JobError(f"the servo of {joint} gives no readings; use `legkin calibrate curve`")
     points = _turning_points(robot, index)
     times = _STROKE * np.arange(1.0, len(points) + 2)
-    start, states = plant.clock.now(), list[State]()
     path = np.append(points, robot.home_q[index])
-    controller.submit(Trajectory((joint,), times, path[:, None]), "sweep")
-    controller.run(observe=states.append)
-
-    elapsed = np.array([state.time for state in states]) - start
-    readings = np.array([state.position for state in states])
+    elapsed, readings = arm.sweep(Trajectory((joint,), times, path[:, None])).result
     short = np.interp(elapsed, times, path) - readings[:, index]
     dynamics, still = InverseDynamics(robot), np.zeros(len(robot.actuated))
     strokes = []

@@ -4,26 +4,21 @@ import numpy as np
 import pytest
 
 import legkin_ros as lk
-from legkin_ros.connection.rig import run_drawing
-from legkin_ros.drawing.request import Request, plan_drawing
 from legkin_ros.errors import JobError
 from legkin_ros.hardware.calibration.fit_curve import measure_curve, unmeasured
 from legkin_ros.hardware.calibration.prompts import typed_number
-from legkin_ros.hardware.emulator.lockstep import rehearse
 from legkin_ros.hardware.layout import lay_out
 from legkin_ros.model.profile.calibration import update_calibration
 from support.drawing import SQUARE, distances, own_profile, pen_xy
-from support.servo_models import hobby_arm, protractor, worn
+from support.servo_models import connected, hobby_arm, protractor, worn
 
 
 def errors_of_the_square(robot, machine):
     """From the true pen to the outline, while it is truly down."""
-    plan = plan_drawing(robot, Request("square"))
-    with rehearse(robot, emulated=machine) as rig:
+    with connected(robot, machine) as (arm, emulator):
         rows = []
-        rig.controller.enable()
-        rig.emulator.record = rows.append
-        run_drawing(rig.controller, plan)
+        emulator.record = rows.append
+        arm.draw("square")
     joints = np.array(rows)[::5, 1::2]
     return distances(pen_xy(joints[joints[:, 2] < 0.0005]), [SQUARE])
 
@@ -31,10 +26,9 @@ def errors_of_the_square(robot, machine):
 def test_a_protractor_cuts_the_error_of_worn_hobby_servos_fourfold(tmp_path):
     robot = hobby_arm(tmp_path)
     machine = worn(robot)
-    with rehearse(unmeasured(robot), emulated=machine) as rig:
-        rig.controller.enable()
+    with connected(unmeasured(robot), machine) as (arm, emulator):
         for name in "shoulder", "elbow":
-            fit = measure_curve(rig.controller, name, protractor(rig.emulator))
+            fit = measure_curve(arm, name, protractor(emulator))
             update_calibration(robot, {name: {"curve": fit.points, "backlash": fit.backlash}})
             # Backlash, dead band and friction: 1.5° + 0.5° + 0.4°.
             assert np.degrees(fit.backlash) == pytest.approx(2.4, abs=0.2)
@@ -46,16 +40,15 @@ def test_a_protractor_cuts_the_error_of_worn_hobby_servos_fourfold(tmp_path):
 
 def test_slips_are_asked_again_and_a_misreading_is_refused_with_the_readings(tmp_path):
     robot, turn, prompts = hobby_arm(tmp_path), count(), []
-    with rehearse(unmeasured(robot)) as rig:
+    with connected(unmeasured(robot)) as (arm, emulator):
 
         def ask(prompt):
             prompts.append(prompt)
-            true = protractor(rig.emulator)(prompt)
+            true = protractor(emulator)(prompt)
             return {1: "", 2: "-90", 6: f"{float(true or 0) + 5}"}.get(next(turn), true)
 
-        rig.controller.enable()
         with pytest.raises(JobError, match=r"worst is at 105\.4 degrees.*\[\[91\.42, "):
-            measure_curve(rig.controller, "elbow", ask, np.radians(20))
+            measure_curve(arm, "elbow", ask, np.radians(20))
     assert prompts[2].startswith("Type a number") and prompts[3].startswith("That is far off")
 
 

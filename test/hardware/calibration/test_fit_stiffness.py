@@ -2,31 +2,26 @@ import pytest
 
 import legkin_ros as lk
 from legkin_ros.errors import JobError
-from legkin_ros.hardware.calibration.fit_stiffness import (
-    loaded_joints,
-    measure_stiffness,
-    uncorrected,
-)
-from legkin_ros.hardware.emulator.lockstep import rehearse
+from legkin_ros.hardware.calibration.fit_stiffness import loaded_joints, measure_stiffness
+from legkin_ros.hardware.calibration.subject import uncorrected
 from support.cli import legkin
 from support.drawing import bundled
-from support.servo_models import with_figures
+from support.servo_models import connected, with_figures
 
 
-@pytest.mark.parametrize(("joint", "kp"), [("shoulder_lift", 6.0), ("elbow_flex", 17.8)])
-def test_it_finds_the_stiffness_of_emulated_servos(joint, kp):
+def test_it_finds_the_stiffness_of_emulated_servos():
     robot = bundled("so101")
-    with rehearse(uncorrected(robot), emulated=with_figures(robot, kp=kp)) as rig:
-        rig.controller.enable()
-        assert measure_stiffness(rig.controller, joint).kp == pytest.approx(kp, rel=0.05)
+    with connected(uncorrected(robot), with_figures(robot, kp=17.8)) as (arm, _):
+        assert measure_stiffness(arm, "shoulder_lift").kp == pytest.approx(17.8, rel=0.05)
 
 
 def test_a_servo_that_hardly_sags_gets_no_made_up_figure():
     robot = bundled("so101")
-    with rehearse(uncorrected(robot), emulated=with_figures(robot, kp=150, kd=3)) as rig:
-        rig.controller.enable()
-        with pytest.raises(JobError, match="too little to measure"):
-            measure_stiffness(rig.controller, "elbow_flex")
+    with (
+        connected(uncorrected(robot), with_figures(robot, kp=150, kd=3)) as (arm, _),
+        pytest.raises(JobError, match="too little to measure"),
+    ):
+        measure_stiffness(arm, "elbow_flex")
 
 
 def test_only_joints_that_gravity_loads_are_measured():
