@@ -5,10 +5,10 @@ it off again gives a known right answer, or where the link's shape cannot hold s
 """
 
 import numpy as np
-from scipy.spatial import ConvexHull, QhullError
 
 from legkin_ros.checks.finding import Finding, Severity
-from legkin_ros.derive.limbs import rigid_links
+from legkin_ros.derive.bodies import rigid_links
+from legkin_ros.derive.inertias import hull_moments
 from legkin_ros.model.parts import Inertial, Link, Shape
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array, inverse
@@ -52,7 +52,7 @@ def _by_shape(robot: Robot, link: Link, mended: Inertial, has_twins: bool) -> Se
     way = mended.center / offset
     # Variances along the line from the joint to the centre.
     added, left = offset**2, way @ spread @ way
-    solids = (_even_spread(shape_points(shapes)) for shapes in (link.visuals, link.collisions))
+    solids = (hull_moments(shape_points(shapes))[2] for shapes in (link.visuals, link.collisions))
     # A mesh at the wrong scale says nothing.
     evens = [even for even in solids if 1e-4 < way @ even @ way / added < 1e4]
     if any(np.linalg.norm(spread - even) < 0.005 * min(np.trace(even), added) for even in evens):
@@ -78,19 +78,3 @@ def _body_points(robot: Robot, link: Link) -> Array:
         for name in rigid_links(robot, link.name)
         for shape in (*robot.links[name].visuals, *robot.links[name].collisions)
     )
-
-
-def _even_spread(points: Array) -> Array:
-    """The covariance of a solid that fills the points' convex hull; zero if they are flat."""
-    try:
-        hull = ConvexHull(points)
-    except (QhullError, ValueError):
-        return np.zeros((3, 3))
-    # Each face makes a tetrahedron with a point inside.
-    corners = points[hull.simplices] - points[hull.vertices].mean(axis=0)
-    shares = np.abs(np.linalg.det(corners))
-    shares /= shares.sum()
-    sums = corners.sum(axis=1, keepdims=True)
-    terms = np.concatenate([corners, sums], axis=1)
-    mean = shares @ sums[:, 0] / 4
-    return np.einsum("n,nki,nkj->ij", shares, terms, terms) / 20 - np.outer(mean, mean)

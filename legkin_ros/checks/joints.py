@@ -32,8 +32,9 @@ class JointRow:
 
 def limit_findings(robot: Robot) -> Iterator[Finding]:
     for joint in robot.actuated:
-        # URDF lets a continuous joint do without its <limit>.
-        severity: Severity = "warning" if joint.type == "continuous" else "error"
+        # URDF lets a continuous joint do without its <limit>, and MJCF any joint.
+        optional = joint.type == "continuous" or robot.model_format == "mjcf"
+        severity: Severity = "warning" if optional else "error"
         slides = joint.type == "prismatic"
         for key, limit, unit in (
             ("effort", joint.effort, "N" if slides else "N·m"),
@@ -41,7 +42,9 @@ def limit_findings(robot: Robot) -> Iterator[Finding]:
         ):
             if math.isinf(limit):
                 message = f"has no {key} limit, or one of zero"
-                mend = f'give the motor\'s own, in {unit}, as <limit {key}="..."/>'
+                mend = f"give the motor's own, in {unit}, as limits: {{{key}: ...}} in a profile"
+                if robot.model_format == "urdf":
+                    mend += f' or as <limit {key}="..."/>'
                 yield Finding(severity, f"no-{key}-limit", joint.name, message, mend)
         if joint.type == "revolute" and 20 <= max(-joint.lower, joint.upper) <= 360:
             message = f"its limits, {joint.lower:g} to {joint.upper:g}, look like degrees"

@@ -7,6 +7,7 @@ from legkin_ros.checks.finding import Finding, Severity
 from legkin_ros.checks.joints import limit_findings, table_findings
 from legkin_ros.checks.masses import mass_findings
 from legkin_ros.checks.meshes import mesh_findings
+from legkin_ros.checks.placeholders import placeholder_findings
 from legkin_ros.checks.products import product_findings
 from legkin_ros.checks.size import size_findings
 from legkin_ros.derive.load import Inspection
@@ -27,9 +28,11 @@ def lint(inspection: Inspection) -> list[Finding]:
         return findings
     findings += [*size_findings(robot), *axis_findings(robot), *table_findings(robot)]
     if not robot.profile.dh:  # a table has no masses, meshes or motor limits to get wrong
-        findings += [*limit_findings(robot), *mass_findings(robot)]
+        findings += [*limit_findings(robot), *placeholder_findings(robot), *mass_findings(robot)]
         findings += [*product_findings(robot), *mesh_findings(robot)]
     echoes = {(code, f.where) for f in findings for code in _ECHOES.get(f.code, ())}
+    if any(finding.code == "no-mass" for finding in findings):  # every motor then seems too strong
+        echoes |= {("placeholder-effort", name) for name in robot.joint_names}
     return [finding for finding in findings if (finding.code, finding.where) not in echoes]
 
 

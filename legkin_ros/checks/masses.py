@@ -8,10 +8,12 @@ from legkin_ros.checks.corners import like_links
 from legkin_ros.checks.finding import Finding, Severity
 from legkin_ros.checks.inertia_origin import origin_finding
 from legkin_ros.checks.size import TOKEN, TRIFLE, is_slight, span
-from legkin_ros.derive.limbs import body_of, rigid_links
+from legkin_ros.derive.bodies import body_of, rigid_links
 from legkin_ros.model.parts import Inertial, Link
 from legkin_ros.model.robot import Robot
 from legkin_ros.sim.inertia import impossibility, shape_points
+
+_FROM_SHAPES = "take the real one from CAD, or put `inertias: shapes` in a profile"
 
 
 def mass_findings(robot: Robot) -> list[Finding]:
@@ -70,6 +72,9 @@ def _inertia_fault(
     radius = np.sqrt(max(np.trace(inertial.inertia) / (2 * inertial.mass), 0.0))
     spreads = f"its inertia spreads {inertial.mass:g} kg over a radius of {radius:.3g} m"
     if radius > 3 * max(size, 1.0):
+        if _is_typed(inertial):
+            message = f"its inertia, {inertial.inertia[0, 0]:g} about each axis, is a placeholder"
+            return Finding("error", "placeholder-inertia", link.name, message, _FROM_SHAPES)
         mend = "write it in kg·m²: divide kg·mm² by 1e6, g·mm² by 1e9 and kg·cm² by 1e4"
         return Finding("error", "inertia-units", link.name, spreads, mend)
     if reason := impossibility(inertial):
@@ -83,9 +88,15 @@ def _inertia_fault(
     reach = np.linalg.norm(points - inertial.center, axis=1).max(initial=0.0)
     if 0 < 1.5 * reach < radius and reach > size / 100 and inertial.mass > TRIFLE * robot.mass:
         message = f"{spreads}, but its shapes reach only {reach:.3g} m"
-        mend = "if it is a placeholder, take the real one from CAD"
+        mend = f"if it is a placeholder, {_FROM_SHAPES}"
         return Finding("warning", "inertia-too-large", link.name, message, mend)
     return None
+
+
+def _is_typed(inertial: Inertial) -> bool:
+    """The same power of ten about each axis."""
+    moment = 10 ** round(np.log10(np.trace(inertial.inertia) / 3))
+    return np.allclose(inertial.inertia, moment * np.eye(3), rtol=0, atol=1e-9 * moment)
 
 
 def _is_point_mass(robot: Robot, link: Link, inertial: Inertial) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from legkin_ros.checks.finding import Finding, Severity
 from legkin_ros.checks.size import TRIFLE, is_slight, span
+from legkin_ros.derive.shapes import is_dispensable
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.meshes import hull_corners
 from legkin_ros.model.parts import Link, Mesh
@@ -38,7 +39,8 @@ def _in_link(robot: Robot, link: Link, size: float) -> Iterator[Finding]:
         try:
             lengths[use, mesh] = float(np.ptp(hull_corners(mesh), axis=0).max())
         except LegkinError as error:
-            severity: Severity = "error" if use == "collision" else "warning"
+            needed = use == "collision" and not is_dispensable(robot, link.name)
+            severity: Severity = "error" if needed else "warning"
             code, mend = "bad-mesh", "export it again as STL, OBJ or DAE"
             if mesh.path is None:
                 code, mend = "missing-mesh", "mend the path, or add its package to ROS_PACKAGE_PATH"

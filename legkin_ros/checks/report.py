@@ -23,7 +23,7 @@ _TRIALS = ("positions", "round-trips", "standing", "balance")
 # With any of these a simulation would show only what is known already, and bury it in the rest.
 _SPOILS_PHYSICS = {
     "length-units", "inertia-units", "mesh-units", "mesh-scale-mismatch", "missing-mesh",
-    "bad-mesh",
+    "bad-mesh", "placeholder-inertia",
 }  # fmt: skip
 
 
@@ -50,6 +50,7 @@ class Report:
     torques: list[Load]
     mujoco: MujocoSummary | None
     walking: Walking | None = None
+    tips: tuple[str, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -64,12 +65,14 @@ class Report:
 
 
 def check_robot(name: str, *, cad: Path | None = None, base: str | None = None) -> Report:
-    """Check a bundled robot, profile, URDF or xacro file, even one that cannot be loaded."""
+    """Check a bundled robot, a profile or a model file, even one that cannot be loaded."""
     inspection = inspect(name, base)
     robot = inspection.robot
     loads = not any(problem.fatal for problem in inspection.problems)
     joints = joint_table(robot) if robot else []
-    report = Report(name, loads, lint(inspection), [], joints, [], None)
+    report = Report(
+        name, loads, lint(inspection), [], joints, [], None, tips=robot.tips if robot else ()
+    )
     if robot is None or not loads:
         report = _untried(report, "the robot cannot be loaded")
     elif not robot.actuated:

@@ -20,6 +20,8 @@ def report_text(report: Report) -> str:
             for r in report.joints
         ]
         sections.append(["Joints", *_table(header, rows)])
+    if report.tips:
+        sections.append(["Tips", *_wrapped(", ".join(report.tips), "  ")])
     if report.torques:
         header_ = "joint", "home", "worst", "limit", "margin"
         loads = [

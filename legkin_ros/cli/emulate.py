@@ -65,6 +65,7 @@ def emulate(
     from legkin_ros.hardware.emulator.links import link_paths
     from legkin_ros.hardware.emulator.real_time import InjectedFaults, steps
     from legkin_ros.hardware.layout import lay_out, with_protocol
+    from legkin_ros.model.files import as_text_cells
 
     if not (corrupt >= 0 and drop >= 0 and corrupt + drop <= 1):
         raise LegkinError("--corrupt and --drop are shares: from 0 to 1, and at most 1 together")
@@ -91,7 +92,7 @@ def emulate(
             # Written as it comes, since this may run for hours.
             file = stack.enter_context(trace.open("w", newline="", encoding="utf-8"))
             writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(emulator.trace_columns)
+            writer.writerow(as_text_cells(emulator.trace_columns))
             emulator.record = writer.writerow
         report({"buses": buses}, "\n".join(lines), as_json)
         sys.stdout.flush()

@@ -8,6 +8,8 @@ from legkin_ros.derive.mechanics import Poses
 from legkin_ros.model.parts import Joint
 from legkin_ros.model.robot import Robot
 
+SENSOR_WORDS = {"camera", "cam", "optical", "imu", "lidar", "laser", "realsense", "kinect", "zed"}
+
 
 def body_of(robot: Robot, link: str) -> str:
     """The first link of the rigid body of `robot` that `link` is part of."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from legkin_ros.derive.bodies import (
+    SENSOR_WORDS,
     distance,
     joints_by_body,
     links_below,
@@ -28,7 +29,6 @@ _WRIST_WORDS = {
 }
 _TOOL_WORDS = {"tool", "tcp", "ee", "eef", "effector", "grasp", "grasptarget", "pinch", "flange"}
 _TOOL_WORDS |= {"attachment", "gripperframe"}
-_SENSOR_WORDS = {"camera", "cam", "optical", "imu", "lidar", "laser", "realsense", "kinect", "zed"}
 _FINGER_WORDS = {"finger", "fingertip", "pad", "jaw"}
 
 
@@ -63,9 +63,9 @@ def far_end(robot: Robot, poses: Poses, body: str) -> str:
     has_jaws = any(joint.moves and joint.parent in links for joint in robot.joints.values())
     arm = sum(joint.moves for joint in robot.path(body)) >= 4
     # The camera on a head of two or three joints is that limb's tool.
-    beside = (_SENSOR_WORDS if tools or has_jaws or arm else set()) | (
-        _FINGER_WORDS if tools else set()
-    )
+    beside = SENSOR_WORDS if tools or has_jaws or arm else set()
+    if tools:
+        beside = beside | _FINGER_WORDS
     passed = {
         below for link in links[1:] if words_of(link) & beside for below in rigid_links(robot, link)
     }
@@ -75,7 +75,7 @@ def far_end(robot: Robot, poses: Poses, body: str) -> str:
 
 def _is_tool(link: str) -> bool:
     words = words_of(link)
-    return bool(words & _TOOL_WORDS or {"gripper", "frame"} <= words) and not words & _SENSOR_WORDS
+    return bool(words & _TOOL_WORDS or {"gripper", "frame"} <= words) and not words & SENSOR_WORDS
 
 
 def _is_jaw(robot: Robot, poses: Poses, body: str, joints: list[Joint]) -> bool:

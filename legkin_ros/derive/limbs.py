@@ -5,8 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from legkin_ros.derive.bodies import body_of, distance, joints_by_body, rigid_links
-from legkin_ros.derive.hands import end_bodies, far_end
+from legkin_ros.derive.bodies import (
+    body_of,
+    distance,
+    joints_by_body,
+    links_below,
+    rigid_links,
+    words_of,
+)
+from legkin_ros.derive.hands import JAW_WORDS, end_bodies, far_end
 from legkin_ros.derive.mechanics import Poses
 from legkin_ros.derive.shapes import outline
 from legkin_ros.errors import UnknownNameError
@@ -17,6 +24,7 @@ from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array, frozen, inverse, transform
 
 MIN_LEGS = 4  # with fewer a robot cannot stand by its servos alone, and they may well be arms
+_NOT_LEGS = JAW_WORDS - {"claw", "grip"} | {"caster", "castor"}
 
 
 def with_tips(robot: Robot, problems: list[Problem]) -> Robot:
@@ -80,7 +88,7 @@ def _alike(robot: Robot, poses: Poses, ends: list[str]) -> dict[str, tuple[str, 
     thighs = {}
     for tip, path in paths.items():
         own = [joint for joint in path if shared[joint.name] == 1]
-        if len(own) in (2, 3) and all(joint.type != "prismatic" for joint in own):
+        if len(own) in (2, 3) and _may_be_a_leg(robot, poses, tip, path[: -len(own)], own):
             limbs[tip] = tuple(joint.name for joint in own)
             thighs[tip] = distance(poses, own[-2].child, own[-1].child)
     groups = [
@@ -93,7 +101,44 @@ def _alike(robot: Robot, poses: Poses, ends: list[str]) -> dict[str, tuple[str, 
         for tip, joints in limbs.items()
     ]
     largest = max(groups, key=len, default={})
-    return largest if len(largest) >= MIN_LEGS else {}
+    return largest if len(largest) >= MIN_LEGS and _surround(robot, poses, largest) else {}
+
+
+def _may_be_a_leg(
+    robot: Robot, poses: Poses, tip: str, above: list[Joint], own: list[Joint]
+) -> bool:
+    """Whether a limb with these joints of its `own` is neither a finger nor a caster."""
+    words = {word for j in own for name in (j.name, j.child) for word in words_of(name)}
+    if any(joint.type == "prismatic" for joint in own) or words & _NOT_LEGS:
+        return False
+    if len(above) > 2:  # an arm's; unless they hold up the whole trunk, as a test stand does
+        carried = (robot.links[name].inertial for name in links_below(robot, above[-1].child))
+        if sum(inertial.mass for inertial in carried if inertial) <= robot.mass / 2:
+            return False
+    return not _is_wheel(robot, poses, tip, own[-1])
+
+
+def _is_wheel(robot: Robot, poses: Poses, tip: str, joint: Joint) -> bool:
+    """Whether `joint` turns freely, and all that it carries lies evenly about its axis."""
+    if joint.upper - joint.lower < 2 * np.pi:
+        return False
+    points, radii = _outline_in(robot, poses, joint.child)
+    off_axis = np.cross(joint.axis, points)
+    radius = (np.linalg.norm(off_axis, axis=1) + radii).max(initial=0.0)
+    end = (inverse(poses[joint.child]) @ poses[tip])[:3, 3]
+    if np.linalg.norm(np.cross(joint.axis, end)) >= 0.2 * radius or abs(joint.axis @ end) > radius:
+        return False
+    return bool(np.linalg.norm(off_axis.min(axis=0) + off_axis.max(axis=0)) < 0.2 * radius)
+
+
+def _surround(robot: Robot, poses: Poses, limbs: dict[str, tuple[str, ...]]) -> bool:
+    """Whether the limbs could hold up a body: not fingers in a row, or linkages in one plane."""
+    knees = [robot.joints[joints[-1]] for joints in limbs.values()]
+    points = np.array([poses[knee.child][:3, 3] for knee in knees])
+    axes = np.array([poses[knee.child][:3, :3] @ knee.axis for knee in knees])
+    length, width, _ = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
+    planar = abs(axes @ axes[0]).min() > 0.99 and np.ptp(points @ axes[0]) < 0.02 * length
+    return bool(width > 0.02 * length and not planar)
 
 
 def _add_tool(

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from legkin_ros.derive.defaults import over_defaults
 from legkin_ros.derive.grippers import with_grippers
+from legkin_ros.derive.inertias import with_inertias
 from legkin_ros.derive.limbs import with_tips
 from legkin_ros.derive.limits import with_limits
 from legkin_ros.derive.rest_pose import rest_pose
@@ -179,7 +180,8 @@ def _complete(robot: Robot, base: str | None, problems: list[Problem]) -> Robot:
     anchored = robot.root == "world"
     if anchored and base == "floating":
         robot = _set_free(robot, problems)
-    robot = _calibrate(with_tips(with_limits(robot, problems), problems), problems)
+    robot = with_inertias(with_limits(robot, problems))
+    robot = _calibrate(with_tips(robot, problems), problems)
     robot = with_grippers(within_servo_range(robot, problems), problems)
     problems += _profile_problems(robot)
     floating = base == "floating" if base else robot.floating or (bool(robot.legs) and not anchored)

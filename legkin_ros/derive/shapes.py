@@ -5,9 +5,11 @@ from itertools import product
 
 import numpy as np
 
+from legkin_ros.derive.bodies import SENSOR_WORDS, body_of, rigid_links, words_of
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.meshes import hull_corners
 from legkin_ros.model.parts import Box, Cylinder, Shape, Sphere
+from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
 
 
@@ -37,3 +39,18 @@ def _points(shape: Shape) -> Array:
         return hull_corners(geometry)
     except LegkinError:  # kinematics never needs a mesh, and the simulator reports this one
         return np.zeros((0, 3))
+
+
+def is_dispensable(robot: Robot, link: str) -> bool:
+    """Whether `robot` can be simulated without a collision mesh of this `link`.
+
+    It can if the part cannot touch the floor: a fixed base, or what is mounted on a trunk or, as a
+    sensor, on a limb that has shapes of its own.
+    """
+    body = body_of(robot, link)
+    if body == robot.root and not robot.floating:
+        return True
+    if link in robot.tips or not (body == robot.root or words_of(link) & SENSOR_WORDS):
+        return False
+    others = (robot.links[name] for name in rigid_links(robot, body) if name != link)
+    return any(len(_points(shape)) for other in others for shape in other.collisions)

@@ -1,18 +1,21 @@
 """A standing pose from the legs' geometry: feet under the hips, knees bent."""
 
 from dataclasses import dataclass, replace
-from itertools import product
+from functools import cached_property
+from itertools import pairwise, product
 
 import numpy as np
 
+from legkin_ros.derive.bodies import body_of, rigid_links
 from legkin_ros.derive.heading import upright, with_corners
-from legkin_ros.derive.limbs import body_of, rigid_links
 from legkin_ros.derive.mechanics import Poses, center_of_mass
 from legkin_ros.derive.shapes import outline
+from legkin_ros.model import forward
+from legkin_ros.model.forward import Frame, advance, as_frame, as_poses
 from legkin_ros.model.parts import Joint, Leg
 from legkin_ros.model.problems import Problem
 from legkin_ros.model.robot import Robot
-from legkin_ros.model.transforms import Array, frozen
+from legkin_ros.model.transforms import Array, frozen, inverse, transform
 
 NATURAL_STANCE = 0.7  # of the leg's length: a knee near a right angle
 OFF_CENTRE = 0.02  # m that the centre of mass may lie ahead of or behind the feet's middle
@@ -31,15 +34,22 @@ class _Linkage:
 
     def posed(self, q: Array) -> tuple[Array, Array]:
         """For (n, joints) angles: the axes, and the points with the foot after them."""
-        axes = np.tile(self.axes, (len(q), 1, 1))
-        points = np.tile([*self.points, self.foot], (len(q), 1, 1))
-        for i in reversed(range(len(self.axes))):
-            spin = np.cross(np.eye(3), self.axes[i])
-            angle = q[:, i, None, None]
-            turn = np.eye(3) - np.sin(angle) * spin + (1 - np.cos(angle)) * (spin @ spin)
-            axes[:, i + 1 :] = axes[:, i + 1 :] @ turn
-            points[:, i + 1 :] = (points[:, i + 1 :] - self.points[i]) @ turn + self.points[i]
-        return axes, points
+        first, *links = self._frames
+        frames = [first]
+        for turn, link in zip(np.exp(1j * q.T), links, strict=True):
+            frames.append(advance(frames[-1], turn, 0.0, link))
+        poses = as_poses(frames, (len(q),))
+        return poses[:, :-1, :3, 2], poses[:, :, :3, 3]
+
+    @cached_property
+    def _frames(self) -> list[Frame]:
+        """The first joint's frame, then each later one and the foot's in the one before."""
+        poses = [
+            transform(point) @ forward.upright(*axis)
+            for point, axis in zip(self.points, self.axes.tolist(), strict=True)
+        ]
+        poses = [np.eye(4), *poses, transform(self.foot)]
+        return [as_frame(inverse(before) @ pose) for before, pose in pairwise(poses)]
 
     @property
     def middle(self) -> Array:

@@ -13,7 +13,7 @@ import yaml
 from legkin_ros.derive.heading import DIRECTIONS
 from legkin_ros.derive.stance import standing_height
 from legkin_ros.errors import LegkinError
-from legkin_ros.model.files import MAX_YAML_BYTES, read_bytes, root_tag, write_atomically
+from legkin_ros.model.files import MAX_YAML_BYTES, read_bytes, write_atomically
 from legkin_ros.model.resources import is_profile
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.urdf.packages import find_file
@@ -63,8 +63,7 @@ def _fresh(robot: Robot, source: Path, folder: Path) -> Iterator[str]:
     yield "# worked out again at each load. Metres, kilograms, radians and seconds."
     yield "version: 1"
     yield f"name: {_text(robot.name)}"
-    key = "mjcf" if root_tag(source) == "mujoco" else "urdf"
-    yield f"{key}: {_text(_address(source, folder))}"
+    yield f"{robot.model_format}: {_text(_address(source, folder))}"
     if robot.profile.xacro_args:
         yield "xacro_args:"
         yield from (f"  {_text(k)}: {_text(v)}" for k, v in robot.profile.xacro_args.items())

@@ -6,7 +6,7 @@ import math
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -28,6 +28,7 @@ MAX_TABLE_ROWS = 300_000
 S = TypeVar("S", bound=Section)
 
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+_FORMULA = re.compile(r"'*\s*[-+=@]")
 # A remark, as against what a spreadsheet puts in a cell that it cannot work out or show.
 _REMARK = re.compile(r"#(?![A-Z¡¿][^a-z ]*$|##+$)")
 
@@ -172,12 +173,17 @@ def read_table(
 Lines = Iterator[tuple[int, list[str]]]
 
 
+def as_text_cells(names: Iterable[str]) -> list[str]:
+    """`names` for a CSV file. One that a spreadsheet would run as a formula gets an apostrophe."""
+    return [f"'{name}" if _FORMULA.match(name) else name for name in names]
+
+
 def _lines(content: str, delimiter: str) -> Lines:
     reader = csv.reader(
         io.StringIO(content, newline=""), delimiter=delimiter, skipinitialspace=True
     )
     for row in reader:
-        cells = [cell.strip() for cell in row]
+        cells = [cell[cell[:1] == "'" and bool(_FORMULA.match(cell)) :].strip() for cell in row]
         if any(cells):
             yield reader.line_num, cells
 

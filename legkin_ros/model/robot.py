@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
+from typing import Literal
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Robot:
     root: str
     links: Mapping[str, Link]
     joints: Mapping[str, Joint]  # depth first, so a parent comes before its children
-    source: Path | None = None  # the file that was loaded: a profile, URDF or xacro
+    source: Path | None = None  # the file that was loaded: a profile or a model
     profile: Profile = field(default_factory=lambda: Profile(version=1))
     floating: bool = False
     tips: tuple[str, ...] = ()  # link names; a tip with an offset is a link of its own
@@ -43,6 +44,7 @@ class Robot:
     calibration: Calibration = field(default_factory=lambda: Calibration(version=1))
     grippers: tuple[Gripper, ...] = ()
     tip_axes: Mapping[str, Vector] = field(default_factory=dict)  # those that the profile states
+    model_format: Literal["urdf", "mjcf"] = "urdf"  # a DH table counts as a URDF
 
     def __post_init__(self) -> None:
         for name in ("links", "joints", "home", "servos", "tip_axes"):

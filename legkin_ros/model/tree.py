@@ -9,6 +9,7 @@ from legkin_ros.errors import UnknownNameError
 from legkin_ros.model.parts import Joint, Link, Mimic
 from legkin_ros.model.problems import Problem
 from legkin_ros.model.robot import Robot
+from legkin_ros.model.transforms import frozen
 
 MAX_LINKS = 1000
 MAX_MOVING_JOINTS = 200
@@ -63,7 +64,7 @@ def assemble(
         label = f"{joint.name} ({joint.child})" if joint.name in ordered else joint.name
         ordered[label] = replace(joint, name=label)
     kept = {link: by_name[link] for link in [root, *(j.child for j in ordered.values())]}
-    resolved = {n: replace(j, mimic=_leader(j, ordered, problems)) for n, j in ordered.items()}
+    resolved = {n: _resolved(j, ordered, problems) for n, j in ordered.items()}
     return Robot(name, root, kept, resolved)
 
 
@@ -116,6 +117,16 @@ def _descend(root: str, children: Mapping[str, list[Joint]]) -> list[tuple[Joint
     return found
 
 
+def _resolved(joint: Joint, joints: Mapping[str, Joint], problems: list[Problem]) -> Joint:
+    mimic = _leader(joint, joints, problems)
+    if mimic is None or joints[mimic.joint].moves:
+        return replace(joint, mimic=mimic)
+    message = f"mimics the fixed joint {mimic.joint!r}, so it is fixed too"
+    mend = "make it fixed, or mimic a joint that moves"
+    problems.append(Problem("bad-mimic", f"joint {joint.name!r}", message, mend, fatal=False))
+    return Joint(joint.name, "fixed", joint.parent, joint.child, frozen(joint.pose(mimic.offset)))
+
+
 def _leader(joint: Joint, joints: Mapping[str, Joint], problems: list[Problem]) -> Mimic | None:
     """A mimic of a mimic, restated in terms of the joint that is really driven."""
     mimic = joint.mimic
@@ -124,7 +135,7 @@ def _leader(joint: Joint, joints: Mapping[str, Joint], problems: list[Problem]) 
     where = f"joint {joint.name!r}"
     for _ in joints:
         leader = joints.get(mimic.joint)
-        if leader is None or not leader.moves:
+        if leader is None:
             moving = [name for name, other in joints.items() if other.moves and other is not joint]
             error = UnknownNameError("moving joint", mimic.joint, "the file to mimic", moving)
             problems.append(Problem.unknown(where, error, "bad-mimic"))

@@ -71,7 +71,7 @@ def _plain(node: yaml.Node, key: Key, lines: dict[Key, int]) -> Any:
             raise yaml.MarkedYAMLError(problem=cause, problem_mark=name.start_mark)
         lines[*key, name.value] = name.start_mark.line + 1
         values[name.value] = _plain(value, (*key, name.value), lines)
-    if "<<" not in values:
+    if not any(name.value == "<<" and not name.style for name, _ in node.value):  # quoted, a name
         return values
     bases = values.pop("<<")
     for base in bases if isinstance(bases, list) else [bases]:

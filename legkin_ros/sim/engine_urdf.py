@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from legkin_ros.derive.shapes import is_dispensable
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.parts import Box, Cylinder, Inertial, Joint, Link, Mesh, Shape, Sphere, Vector
 from legkin_ros.model.robot import Robot
@@ -31,8 +32,8 @@ def engine_urdf(robot: Robot, *, visuals: bool = False) -> Iterator[Path]:
     """Yield the path of the cleaned URDF, in a temporary folder with its meshes beside it.
 
     Every link and joint keeps its name. Mimic tags are left out, since neither engine's importer
-    honours them. Raises LegkinError if a collision mesh is missing or unreadable: without it the
-    link would pass through the floor.
+    honours them. Raises LegkinError if a collision mesh is missing or unreadable, and without it
+    the link could pass through the floor.
     """
     _check(robot)
     with TemporaryDirectory(prefix="legkin-") as name:
@@ -173,14 +174,16 @@ def _visuals(robot: Robot, link: Link, meshes: _MeshFolder) -> tuple[Shape, ...]
 def _collisions(
     robot: Robot, link: Link, meshes: _MeshFolder, across: Array | None
 ) -> tuple[Shape, ...]:
-    try:
-        return tuple(
-            s
-            for shape in link.collisions
-            for s in meshes.convert(shape, visual=False, across=across)
-        )
-    except LegkinError as error:
-        raise LegkinError(
-            f"{robot.source or robot.name}: link {link.name!r}: collision {error}\n"
-            "a simulation needs it: mend the path or ROS_PACKAGE_PATH, or remove the <collision>"
-        ) from error
+    shapes = []
+    for shape in link.collisions:
+        try:
+            shapes += meshes.convert(shape, visual=False, across=across)
+        except LegkinError as error:
+            if not is_dispensable(robot, link.name):
+                raise LegkinError(
+                    f"{robot.source or robot.name}: link {link.name!r}: collision {error}\n"
+                    "a simulation needs it: mend the path or ROS_PACKAGE_PATH, "
+                    "or remove the <collision>"
+                ) from error
+            _warn(robot.source, link.name, f"collision {error}; that part touches nothing")
+    return tuple(shapes)

@@ -99,7 +99,7 @@ def equipped_spec(
 def _beyond_mjcf(robot: Robot, actuators: Actuators) -> str:
     """As a profile, what MJCF has no words for, so that the file reads back as the same robot."""
     profile = robot.profile.model_dump(
-        mode="json", include={"version", "gripper", "paper", "gait"}, exclude_defaults=True
+        mode="json", include={"version", "gripper", "paper", "gait"}, exclude_unset=True
     )
     if robot.floating:  # a fixed base is exported upright
         profile |= robot.profile.model_dump(include={"up", "forward"}, exclude_none=True)

@@ -2,8 +2,12 @@ from copy import deepcopy
 
 import pytest
 import trimesh
+from lxml import etree
 
+import legkin_ros as lk
+from legkin_ros.sim.mujoco_model import build_spec
 from support.faults import Model
+from support.models import joint
 
 PARTS = {"trunk": (420, 200, 120), "FL_foot": (30, 30, 30)}
 
@@ -75,3 +79,15 @@ def test_a_speck_on_a_bare_frame_is_a_warning(tmp_path):
     model = Model("pen_arm", tmp_path)
     model.set_mesh("pen", "visual", box(tmp_path / "frame.stl", [0.0005] * 3))
     assert model.found() == {("warning", "mesh-scaled-twice", "pen")}
+
+
+def test_a_missing_collision_mesh_is_a_warning_on_what_cannot_touch_the_floor(tmp_path, caplog):
+    model = Model("quadruped", tmp_path)
+    shape = '<collision><geometry><mesh filename="gone.stl"/></geometry></collision>'
+    mount = joint("mount", "fixed", model.robot.root, "mast")
+    model.root.extend(etree.fromstring(f'<r><link name="mast">{shape}</link>{mount}</r>'))
+    assert model.found() == {("warning", "missing-mesh", "mast")}
+    assert build_spec(lk.load(model.path)).compile().body("mast").geomnum == 0
+    assert "'mast': collision mesh 'gone.stl' was not found; that part touches" in caplog.text
+    model.joint("mount", "parent").set("link", "FL_calf")
+    assert model.found() == {("error", "missing-mesh", "mast")}

@@ -1,11 +1,14 @@
+import re
+
 import numpy as np
 import pytest
 from matplotlib.image import imread
 
+import legkin_ros as lk
 from legkin_ros.model.transforms import transform
 from support.arms import UR5, dh_product
 from support.cli import legkin
-from support.models import write
+from support.models import ARM, edited, write
 
 
 def test_the_a1s_toe():
@@ -72,3 +75,40 @@ def test_it_names_the_solver_that_ran():
     assert legkin("ik", *target).json["method"] == "two_parallel"
     posed = legkin("ik", *target, "--rpy", "0,0,90", "--degrees").json
     assert (posed["status"], posed["method"]) == ("OK", "numeric")
+
+
+def test_a_direction_and_a_pitch_point_the_tool():
+    robot = lk.load("so101")
+    for aim in ["--direction", "down"], ["--direction", "0,0,-3"], ["--pitch", "90", "--degrees"]:
+        done = legkin("ik", "so101", "--xyz", "0.2,0.05,0.03", *aim, "--json").json
+        assert (done["status"], done["tip"], done["method"]) == ("OK", "grasp", "planar_arm")
+        pose = robot.link_poses([*done["joints"].values(), 0])["grasp"]
+        assert pose[:3, 3] == pytest.approx([0.2, 0.05, 0.03], abs=1e-6)
+        assert pose[:3, :3] @ done["axis"] == pytest.approx([0, 0, -1], abs=1e-4)
+
+
+def test_a_refusal_offers_a_direction_and_a_pitch_that_work():
+    target = ["ik", "so101", "--xyz", "0.25,0.05,0.1"]
+    refused = legkin(*target, "--direction", "1,1,-1")
+    offers = re.findall(r"(--direction|--pitch) (\S*\d)", refused.err)
+    assert (refused.code, len(offers)) == (1, 2)
+    assert [legkin(*target, *offer).code for offer in offers] == [0, 0]
+
+
+def test_a_pose_within_the_angle_tolerance_is_ok(tmp_path):
+    rows = "[{d: 0.1, alpha: -90}, {a: 0.13}, {a: 0.12}, {a: 0.1}]"
+    profile = write(tmp_path / "four.yaml", f"version: 1\ndh: {{degrees: true, rows: {rows}}}")
+    pose = ["--xyz", "0.15,0.1,0.05", "--rpy", "-90,90,0", "--degrees", "--json"]
+    done = legkin("ik", profile, *pose, "--angle-tolerance", "40").json
+    assert (done["status"], done["error_m"] <= 1e-6) == ("OK", True)
+    assert np.degrees(done["joints"]["joint1"]) % 180 == pytest.approx(33.690, abs=1e-3)
+    assert legkin("ik", profile, *pose, "--angle-tolerance", "30").code == 1
+
+
+def test_every_branch_of_a_nearly_ideal_arm_on_its_limits(tmp_path):
+    turn = f'lower="{-np.pi}" upper="{np.pi}"'
+    text = edited(ARM, ('xyz="0.3 0 0"', 'xyz="0.3 0 0" rpy="3.14 0 0"'), ("0 0 2", "0 0 -1"))
+    arm = write(tmp_path / "a.urdf", text.replace('lower="-2" upper="2"', turn))
+    done = legkin("ik", arm, "--xyz", "-0.5,0,0.1", "--seed", f"{np.pi / 2},1", "--all", "--json")
+    (branch,) = done.json["solutions"]
+    assert list(branch.values()) == pytest.approx([np.pi, 0], abs=1e-3)

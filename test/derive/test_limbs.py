@@ -58,3 +58,40 @@ def test_a_leg_with_a_wrong_axis_is_still_a_leg(tmp_path, part):
     robot = lk.load(write(tmp_path / "w.urdf", text))
     assert count == 1
     assert [leg.tip for leg in robot.legs] == ["foot1", "foot0", "foot3", "foot2"]
+
+
+WHEEL = '<collision><geometry><cylinder radius="0.05" length="0.02"/></geometry></collision>'
+
+
+def limbs(places, parent="base", last=""):
+    """Limbs of two joints about z, each of which ends in the shape `last` or else in a frame."""
+    parts = ""
+    for n, place in enumerate(places):
+        parts += f'<link name="a{n}"/><link name="b{n}">{last}</link>'
+        step = '<origin xyz="0.03 0 0"/><axis xyz="0 0 1"/>'
+        parts += joint(f"a{n}", "continuous", parent, f"a{n}", step.replace("0.03 0 0", place))
+        parts += joint(f"b{n}", "continuous", f"a{n}", f"b{n}", step)
+        if not last:
+            parts += f'<link name="c{n}"/>' + joint(f"c{n}", "fixed", f"b{n}", f"c{n}", step)
+    return parts
+
+
+CORNERS = ["0 .1 .1", "0 .1 -.1", "0 -.1 .1", "0 -.1 -.1"]
+WRIST = '<link name="palm"/>' + joint("wrist", "continuous", "tool", "palm")
+
+
+@pytest.mark.parametrize(
+    ("parts", "legs"),
+    [
+        (limbs(CORNERS), 4),
+        (limbs(CORNERS, last=WHEEL), 0),
+        (limbs(["0 .03 0", "0 -.03 0", ".01 .01 0", ".01 -.01 0"]), 0),
+        (limbs([f"0 0 {z}" for z in (0, 0.02, 0.04, 0.06)]), 0),
+        (WRIST + limbs(CORNERS, "palm"), 0),
+        (re.sub(r'"a(\d)"', r'"finger\1"', limbs(CORNERS)), 0),
+    ],
+    ids=["legs", "casters", "a gripper's linkage", "fingers in a row", "on an arm", "named"],
+)
+def test_casters_and_fingers_are_no_legs(tmp_path, parts, legs):
+    robot = lk.load(write(tmp_path / "r.urdf", extended(ARM, parts)))
+    assert (len(robot.legs), robot.floating) == (legs, bool(legs))

@@ -129,3 +129,19 @@ def test_a_planar_arm_with_a_rounded_half_turn(half_turn):
     q = chain.sample(300)
     assert chain.ik_batch(targets_of(chain, q)).ok.all()
     assert np.abs(chain.ik_batch(targets_of(chain, q), q).q - q).max() < 1e-6
+
+
+@pytest.mark.parametrize("shape", ["sp", "ssp", "sspsmc", "ssppsm"])
+def test_a_nearly_ideal_arm_takes_the_nearest_branch(shape):
+    rng, farther = np.random.default_rng(5), 0
+    for _ in range(5):
+        chain = lk.Chain(random_arm(shape, rng, flaw=2e-4, limit=np.pi))
+        q = chain.sample(400)
+        seeds = np.clip(q + rng.uniform(-0.3, 0.3, q.shape), -np.pi, np.pi)
+        result = chain.ik_batch(targets_of(chain, q), seeds)
+        assert result.ok.all()
+        worse = abs(result.q - seeds).max(1) > abs(q - seeds).max(1) + 2e-3
+        # Beside a singularity, the flaw gives the arm solutions that the ideal one has not.
+        assert chain.near_singular(q[worse]).all()
+        farther += worse.sum()
+    assert farther <= (10 if len(shape) == 6 else 0)

@@ -124,3 +124,12 @@ def test_the_reason_for_a_failure():
     assert chain.ik([2.0, 0, 0.36]).error == pytest.approx(2.0 - 0.901, abs=1e-5)
     assert chain.ik([0.1, 0, 0.36]).status == lk.Status.JOINT_LIMIT
     assert chain.ik_all([0.1, 0, 0.36]).shape == (0, 7)
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+@pytest.mark.parametrize("height", [0.25, 3.0, -40.0])
+def test_a_target_well_past_a_slides_limit_blames_the_limit(height, numeric):
+    rows = [{"a": 0.3}, {"a": 0.2}, {"type": "prismatic", "lower": 0, "upper": 0.2}]
+    chain = dh_chain(rows, numeric=numeric)
+    assert chain.ik([0.3, 0.1, height]).status == lk.Status.JOINT_LIMIT
+    assert chain.ik([0.6, 0.1, height]).status == lk.Status.UNREACHABLE

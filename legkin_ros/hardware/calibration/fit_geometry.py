@@ -12,7 +12,7 @@ from scipy.optimize import least_squares
 
 from legkin_ros.drawing.arm import PenArm
 from legkin_ros.errors import JobError, LegkinError
-from legkin_ros.model.files import read_table, write_atomically
+from legkin_ros.model.files import as_text_cells, read_table, write_atomically
 from legkin_ros.model.transforms import Array
 
 RULER_ERROR = 2e-4  # m: no mark is trusted further than this
@@ -62,7 +62,8 @@ def write_marks(arm: PenArm, path: Path) -> None:
     points = _grid(arm)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["mark", *arm.chain.joint_names, "aimed_x_mm", "aimed_y_mm", *_MEASURED])
+    joints = as_text_cells(arm.chain.joint_names)
+    writer.writerow(["mark", *joints, "aimed_x_mm", "aimed_y_mm", *_MEASURED])
     for number, (point, q) in enumerate(zip(points, arm.solve(points, arm.home), strict=True), 1):
         writer.writerow([number, *q.round(6), *(point * 1e3).round(1), "", ""])
     write_atomically(path, text.getvalue())

@@ -64,7 +64,8 @@ def read_mjcf(path: Path, problems: list[Problem]) -> Robot | None:
         "home": _home(model, tree.joint_names, robot),
         "servos": profile.servos.model_copy(update={"joints": servos}),
     }
-    return replace(robot, floating=floating, profile=profile.model_copy(update=said))
+    profile = profile.model_copy(update=said)
+    return replace(robot, floating=floating, profile=profile, model_format="mjcf")
 
 
 def _robot_bodies(

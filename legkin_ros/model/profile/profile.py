@@ -117,6 +117,7 @@ class Profile(Section):
     standing_height: Positive | None = None
     stance: float | None = Field(default=None, gt=0, lt=1)
     limits: Limits = Limits()
+    inertias: Literal["model", "shapes"] = "model"
     goal_tolerance: Positive | None = None  # rad from its goal at which a joint has arrived
     gripper: GripperSettings | None = None
     servos: Servos = Servos()

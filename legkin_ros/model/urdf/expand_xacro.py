@@ -9,11 +9,8 @@ from contextlib import contextmanager, redirect_stderr
 from itertools import count
 from pathlib import Path
 from typing import Any
-from xml.dom import minidom
 
-import xacro
 from lxml import etree
-from xacro import substitution_args
 
 from legkin_ros.errors import LegkinError, UnknownNameError
 from legkin_ros.model.files import MAX_XML_BYTES, read_xml
@@ -21,6 +18,8 @@ from legkin_ros.model.problems import FileError, Problem
 from legkin_ros.model.urdf.packages import find_file, package_folders
 
 MAX_ELEMENTS = 100_000  # visited while expanding
+# Where a package that is not installed is said to be. A mesh in it is then merely missing.
+_ABSENT = "/absent-package/"
 
 _log = logging.getLogger(__name__)
 _lock = threading.Lock()  # xacro keeps its state in globals
@@ -44,17 +43,38 @@ class _Arguments(dict[str, str]):
 
 def uses_xacro(root: etree._Element) -> bool:
     """Judged by content, since expanded files keep the namespace and suffixes vary."""
-    if any(e.prefix == "xacro" or e.tag.startswith("xacro:") for e in root.iter(etree.Element)):
-        return True
-    values = root.xpath("(link | joint)//@*")
-    return any("${" in value or "$(" in value for value in values)
+    return bool(xacro_tags(root)) or _has_expressions(root)
+
+
+def xacro_tags(root: etree._Element) -> list[etree._Element]:
+    """The elements below `root` that are xacro's, whether or not their namespace is declared."""
+    elements = root.iterdescendants(etree.Element)
+    return [e for e in elements if e.prefix == "xacro" or e.tag.startswith("xacro:")]
+
+
+def is_flat(root: etree._Element) -> bool:
+    """Whether the robot under `root` has its joints written out, with nothing in them to expand."""
+    if root.find("joint") is None or _has_expressions(root):
+        return False
+    return not any(
+        tag.xpath("ancestor::link | ancestor::joint | .//link | .//joint")
+        for tag in xacro_tags(root)
+    )
+
+
+def _has_expressions(root: etree._Element) -> bool:
+    return any("${" in value or "$(" in value for value in root.xpath("(link | joint)//@*"))
 
 
 def expand_xacro(path: Path, given: Mapping[str, str]) -> etree._Element:
+    """The root element of the file at `path`, expanded with the arguments `given`."""
+    import xacro  # here and below: a plain URDF need not wait for it
+
     arguments = _Arguments(given)
     with _lock, _our_readers(path.parent), redirect_stderr(io.StringIO()) as printed:
         try:
             text = xacro.process_file(str(path), mappings=arguments).toxml().encode()
+            text = re.sub(rb"(file://)?" + _ABSENT.encode(), b"package://", text)
             if len(text) > MAX_XML_BYTES:
                 raise LegkinError(f"expands to over {MAX_XML_BYTES / 1e6:g} MB")
             root = etree.fromstring(text, etree.XMLParser(remove_comments=True, remove_pis=True))
@@ -72,6 +92,8 @@ def expand_xacro(path: Path, given: Mapping[str, str]) -> etree._Element:
 
 
 def _explain(error: BaseException, path: Path) -> Problem:
+    import xacro
+
     cause = error
     while inner := getattr(cause, "exc", None):
         cause = inner
@@ -82,6 +104,9 @@ def _explain(error: BaseException, path: Path) -> Problem:
     if isinstance(cause, RecursionError):
         return Problem("xacro", where, "nests without end", "does it call or include itself?")
     message = str(cause) if isinstance(cause, LegkinError) else str(error)
+    if absent := re.search(_ABSENT + r"([\w-]+)", message):
+        places = "the ament index, ROS_PACKAGE_PATH or the folders above"
+        message = f"no package {absent[1]!r} in {places}"
     if missing := re.match(r"Undefined substitution argument (\S+)", message):
         name = missing[1]
         mend = f"give it in a profile's xacro_args: legkin init FILE my.yaml --arg {name}=VALUE"
@@ -92,6 +117,11 @@ def _explain(error: BaseException, path: Path) -> Problem:
 @contextmanager
 def _our_readers(folder: Path) -> Iterator[None]:
     """Xacro has no hooks for reading files, finding packages or giving up, so swap them in."""
+    from xml.dom import minidom
+
+    import xacro
+    from xacro import substitution_args
+
     originals = xacro.parse, xacro.eval_all, substitution_args._eval_find
     visited = count()
 
@@ -109,11 +139,7 @@ def _our_readers(folder: Path) -> Iterator[None]:
         originals[1](*arguments)
 
     def find(package: str) -> str:
-        for found in package_folders(package, folder):
-            return str(found)
-        raise LegkinError(
-            f"no package {package!r} in the ament index, ROS_PACKAGE_PATH or the folders above"
-        )
+        return str(next(package_folders(package, folder), _ABSENT + package))
 
     xacro.parse, xacro.eval_all, substitution_args._eval_find = parse, eval_all, find
     try:

@@ -1,6 +1,7 @@
 """A URDF or xacro file into links and joints, with every fault found on the way."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
@@ -26,7 +27,14 @@ from legkin_ros.model.problems import FileError, Problem
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array, frozen, transform
 from legkin_ros.model.tree import MAX_LINKS, assemble, without_root
-from legkin_ros.model.urdf.expand_xacro import MAX_ELEMENTS, expand_xacro, uses_xacro
+from legkin_ros.model.urdf.expand_xacro import (
+    MAX_ELEMENTS,
+    expand_xacro,
+    is_flat,
+    uses_xacro,
+    xacro_tags,
+)
+from legkin_ros.model.urdf.loops import open_loops
 from legkin_ros.model.urdf.packages import find_file
 from legkin_ros.model.urdf.tags import at, lift_swallowed, misspelt, vet
 
@@ -68,6 +76,8 @@ def read_urdf(path: Path, xacro_args: Mapping[str, str], problems: list[Problem]
     robot = assemble(root.get("name") or path.stem, links, joints, problems)
     for joint in floating:
         robot = robot and _float(robot, joint, problems)
+    if robot:
+        problems.extend(open_loops(robot, root))
     return robot
 
 
@@ -90,7 +100,7 @@ def _document(path: Path, xacro_args: Mapping[str, str], problems: list[Problem]
         lift_swallowed(root)
     else:
         if _tags(root) <= MAX_ELEMENTS and (xacro_args or uses_xacro(root)):
-            root = expand_xacro(path, xacro_args)
+            root = _expanded(path, root, xacro_args, problems)
     if namespace := root.nsmap.get(None):
         for element in root.iter(f"{{{namespace}}}*"):
             element.tag = etree.QName(element).localname
@@ -110,6 +120,25 @@ def _document(path: Path, xacro_args: Mapping[str, str], problems: list[Problem]
             problem = Problem("too-large", "the file", f"has {found} {what}", f"{limit} at most")
             raise FileError(path, problem)
     return root
+
+
+def _expanded(
+    path: Path, root: etree._Element, xacro_args: Mapping[str, str], problems: list[Problem]
+) -> etree._Element:
+    """A flat URDF may have a xacro tag left over, which ROS's own parser passes over."""
+    try:
+        return expand_xacro(path, xacro_args)
+    except FileError as error:
+        if xacro_args or ".xacro" in path.name.lower() or not is_flat(root):
+            raise
+        tags = xacro_tags(root)
+        more = f" and {len(tags) - 1} more" if len(tags) > 1 else ""
+        where = f"<xacro:{re.split('[}:]', tags[0].tag)[-1]}>{at(tags[0])}{more}"
+        message = f"cannot be expanded ({error.problems[0].message}), and is ignored"
+        problems.append(Problem("xacro", where, message, "remove it, or mend it", fatal=False))
+        for tag in tags:
+            tag.getparent().remove(tag)
+        return root
 
 
 def _tags(root: etree._Element) -> int:

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from lxml import etree
-from scipy.spatial.transform import Rotation
 
 from legkin_ros.model.problems import Problem
 from legkin_ros.model.transforms import rpy_of
@@ -143,6 +142,8 @@ def _settle_rotation(origin: etree._Element, part: str, problems: list[Problem])
             mend = "give either rpy or a quaternion that is not zero"
             problems.append(Problem("bad-number", part, message, mend))
         else:
+            from scipy.spatial.transform import Rotation  # slow to import
+
             angles = rpy_of(Rotation.from_quat(quaternion).as_matrix())
             origin.set("rpy", " ".join(map(repr, angles.tolist())))
     origin.set("rpy", rpy := origin.get("rpy", "0 0 0"))

@@ -1,14 +1,18 @@
 from pathlib import Path
+from xml.sax.saxutils import quoteattr
 
 import pytest
 import yaml
 
 import legkin_ros as lk
+from legkin_ros.control.trace import write_trace
 from legkin_ros.derive.load import inspect
-from legkin_ros.model.files import read_yaml
+from legkin_ros.derive.starter import write_profile
+from legkin_ros.model.files import read_table, read_yaml
 from legkin_ros.model.parts import Servo
+from legkin_ros.model.profile.calibration import update_calibration
 from legkin_ros.model.profile.profile import Profile
-from support.models import arm_profile, place, write
+from support.models import ARM, arm_profile, place, write
 
 VERSION_1 = Path(__file__).parents[1] / "version_1"
 
@@ -81,7 +85,7 @@ def test_mistakes_are_named(tmp_path, text, message):
         ("", "version: is missing"),
         ("version: 2", "reads version 1"),
         ("- 1", "keys with values"),
-        ("version: 1", "give urdf or dh"),
+        ("version: 1", "give urdf, mjcf or dh"),
         ("version: 1\nurdf: gone.urdf", "no file 'gone.urdf'"),
         ("version: 1\n# 90°".encode("cp1252"), "line 2: is not UTF-8"),
     ],
@@ -137,3 +141,29 @@ def test_version_1_settings_keep_their_names_and_meaning():
     table = robot.profile.hardware
     assert [table.gear(joint) for joint in table.joints] == [6.33, 1, 1]
     assert {(entry.sign, entry.zero) for entry in table.joints.values()} == {(1, 0)}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "hardware: {buses: {}, joints: {elbow: {bus: a, id: 1, zero: -1e308}}}",
+        "hardware: {buses: {}, joints: {elbow: {bus: a, id: 1, gear: 1e-320}}}",
+        "tips: [{link: tool, offset: [0, 1e200, 0]}]",
+        "servos: {kp: 1e300}",
+        "home: {elbow: 1e10}",
+    ],
+)
+def test_absurd_numbers_are_refused_with_their_line(tmp_path, text):
+    with pytest.raises(lk.LegkinError, match=r"line 3.*1e[-+]09"):
+        lk.load(arm_profile(tmp_path, text))
+
+
+@pytest.mark.parametrize("name", ["<<", "=1+1", "'=x", "-", "@a", "null", "a: b #"])
+def test_any_joint_name_stays_text(tmp_path, name):
+    model = write(tmp_path / "m.urdf", ARM.replace('"elbow"', quoteattr(name)))
+    write_profile(lk.load(model), tmp_path / "p.yaml")
+    update_calibration(lk.load(tmp_path / "p.yaml"), {name: {"lag": 0.25}})
+    assert lk.load(tmp_path / "p.yaml").calibration.joints[name].lag == 0.25
+    write_trace(tmp_path / "t.csv", [name, "x"], [[1, 2]])
+    assert (tmp_path / "t.csv").read_text()[0] not in "=+-@"
+    assert read_table(tmp_path / "t.csv", [name])[0][name] == 1

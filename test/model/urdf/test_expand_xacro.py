@@ -68,3 +68,22 @@ def test_macros_cannot_multiply_without_bound(tmp_path, monkeypatch):
     )
     with pytest.raises(lk.LegkinError, match="over 500 elements"):
         lk.load(write(tmp_path / "a.xacro", with_xacro(macros + "<xacro:m12/>")))
+
+
+@pytest.mark.parametrize("scheme", ["file://", ""])
+def test_a_mesh_in_an_absent_package_is_only_missing(tmp_path, caplog, scheme):
+    mesh = f'<mesh filename="{scheme}$(find arm_meshes)/upper.stl"/>'
+    visual = f'<link name="tool"><visual><geometry>{mesh}</geometry></visual></link>'
+    robot = lk.load(write(tmp_path / "a.xacro", edited(ARM, ('<link name="tool"/>', visual))))
+    assert place(robot, "tool", [0, 0]) == pytest.approx([0.5, 0, 0.1])
+    assert "mesh 'package://arm_meshes/upper.stl' not found" in caplog.text
+
+
+@pytest.mark.parametrize("start", [OPEN, '<robot name="arm">'])
+def test_a_tag_left_over_in_a_flat_urdf_is_a_warning(tmp_path, caplog, start):
+    text = edited(ARM, ('<robot name="arm">', f"{start}<xacro:pelvis_sensors/>"))
+    assert place(lk.load(write(tmp_path / "a.urdf", text)), "tool", [0, 0])[0] == 0.5
+    assert "<xacro:pelvis_sensors> on line 2: cannot be expanded" in caplog.text
+    # Inside a joint, the tag may stand for its origin.
+    with pytest.raises(lk.LegkinError):
+        lk.load(write(tmp_path / "a.urdf", edited(text, ("<axis", "<xacro:place/><axis"))))

@@ -120,6 +120,14 @@ def test_colours_by_name_or_in_place(load):
     assert [s.rgba for s in robot.links["base"].visuals] == [(1, 0, 0, 1), (0, 1, 0, 1), None]
 
 
+def test_a_mimic_of_a_fixed_joint_stays_at_its_offset(load, caplog):
+    inside = '<axis xyz="0 0 1"/><mimic joint="mount" offset="0.5"/>'
+    robot = load(extended(ARM, '<link name="a"/>' + joint("m", "continuous", "lower", "a", inside)))
+    assert (robot.joint_names, robot.tips) == (("shoulder", "elbow"), ("tool",))
+    assert robot.link_poses([0, 0])["a"][1, 0] == pytest.approx(0.479426, abs=1e-6)
+    assert "mimics the fixed joint 'mount'" in caplog.text
+
+
 def test_a_mimic_of_a_mimic(load):
     first = joint(
         "m1", "continuous", "lower", "a", '<mimic joint="elbow" multiplier="2" offset="1"/>'
@@ -196,8 +204,8 @@ def test_one_run_finds_every_fault_even_past_an_unclosed_tag(tmp_path, unclosed)
 
 
 def test_other_xml_is_refused(load):
-    with pytest.raises(lk.LegkinError, match="starts with <mujoco>"):
-        load("<mujoco/>")
+    with pytest.raises(lk.LegkinError, match="starts with <sdf>"):
+        load("<sdf/>")
     with pytest.raises(lk.LegkinError, match="has no links"):
         load("<robot/>")
 
