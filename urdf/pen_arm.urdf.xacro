@@ -22,6 +22,9 @@
 
   <xacro:include filename="shapes.xacro"/>
 
+  <!-- The links are shown at the top of the pen. Their masses and collisions are in its plane. -->
+  <xacro:property name="shown_height" value="${$(arg pen_length) - $(arg forearm_radius)}"/>
+
   <xacro:macro name="segment" params="name joint parent offset length radius mass color">
     <joint name="${joint}" type="revolute">
       <parent link="${parent}"/>
@@ -34,12 +37,19 @@
     </joint>
     <link name="${name}">
       <xacro:capsule mass="${mass}" radius="${radius}" length="${length}" color="${color}"
-                     xyz="${length / 2} 0 0" rpy="0 ${pi / 2} 0"/>
+                     xyz="${length / 2} 0 0" rpy="0 ${pi / 2} 0"
+                     shown_at="${length / 2} 0 ${shown_height}"/>
+      <visual>
+        <origin xyz="0 0 ${shown_height}"/>
+        <geometry><cylinder radius="${1.7 * radius}" length="${3 * radius}"/></geometry>
+        <material name="${color}"/>
+      </visual>
     </link>
   </xacro:macro>
 
   <link name="base">
     <visual>
+      <origin xyz="0 0 ${$(arg base_height) / 2 - 0.01}"/>
       <geometry><cylinder radius="$(arg base_radius)" length="$(arg base_height)"/></geometry>
       <material name="dark"/>
     </visual>

@@ -44,6 +44,13 @@
   <link name="trunk">
     <xacro:box mass="${trunk_mass}" color="shell"
                x="$(arg body_length)" y="$(arg body_width)" z="$(arg body_height)"/>
+    <visual>  <!-- a head, to tell the front by; RViz gives it the trunk's colour -->
+      <origin xyz="${0.56 * $(arg body_length)} 0 ${0.5 * $(arg body_height)}" rpy="0 0.2 0"/>
+      <geometry>
+        <box size="${0.3 * $(arg body_length)} ${0.55 * $(arg body_width)} ${0.65 * $(arg body_height)}"/>
+      </geometry>
+      <material name="accent"/>
+    </visual>
   </link>
 
   <xacro:macro name="hinge" params="name parent child xyz axis lower upper">

@@ -6,9 +6,10 @@
   <material name="dark"><color rgba="0.18 0.19 0.22 1"/></material>
   <material name="accent"><color rgba="0.90 0.45 0.15 1"/></material>
 
-  <xacro:macro name="solid" params="mass ixx iyy izz color xyz rpy *geometry">
+  <!-- `shown_at` puts the visual elsewhere than at xyz, and changes nothing physical. -->
+  <xacro:macro name="solid" params="mass ixx iyy izz color xyz rpy shown_at:='' *geometry">
     <visual>
-      <origin xyz="${xyz}" rpy="${rpy}"/>
+      <origin xyz="${shown_at or xyz}" rpy="${rpy}"/>
       <xacro:insert_block name="geometry"/>
       <material name="${color}"/>
     </visual>
@@ -48,11 +49,12 @@
   </xacro:macro>
 
   <!-- URDF has no capsule: this is a cylinder with the inertia of one with round ends. -->
-  <xacro:macro name="capsule" params="mass radius length color xyz:='0 0 0' rpy:='0 0 0'">
+  <xacro:macro name="capsule"
+               params="mass radius length color xyz:='0 0 0' rpy:='0 0 0' shown_at:=''">
     <xacro:property name="ends" value="${mass * 4 * radius / (4 * radius + 3 * length)}"/>
     <xacro:property name="across" value="${(mass - ends) * (3 * radius**2 + length**2) / 12
         + ends * (0.4 * radius**2 + length**2 / 4 + 3 * radius * length / 8)}"/>
-    <xacro:solid mass="${mass}" color="${color}" xyz="${xyz}" rpy="${rpy}"
+    <xacro:solid mass="${mass}" color="${color}" xyz="${xyz}" rpy="${rpy}" shown_at="${shown_at}"
                  ixx="${across}" iyy="${across}"
                  izz="${((mass - ends) / 2 + 0.4 * ends) * radius**2}">
       <geometry><cylinder radius="${radius}" length="${length}"/></geometry>
