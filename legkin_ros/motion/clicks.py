@@ -29,6 +29,8 @@ class ClickSurface:
         travel = (np.array([chain.lower, chain.upper]) - chain.home)[:, lifts] * climb[lifts]
         self._heights = self.normal @ home + np.sort(travel, axis=0).sum(axis=1)
 
+        self.depth = float(self.normal @ home - self._heights[0])  # m that its slides go down
+
         first = next((j for j in chain.robot.path(chain.tip) if j.moves), None)
         root = chain.robot.link_poses(chain.robot.home_q)[first.child][:3, 3] if first else home
         x = np.cross(np.eye(3)[np.abs(self.normal).argmin()], self.normal)

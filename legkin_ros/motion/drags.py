@@ -6,6 +6,7 @@ from scipy.linalg import null_space, orth
 from legkin_ros.kinematics.chain import Chain
 from legkin_ros.model.parts import Box, Cylinder, Sphere
 from legkin_ros.model.transforms import Array
+from legkin_ros.motion.clicks import ClickSurface
 from legkin_ros.motion.targets import Target
 
 _NEGLIGIBLE = 1e-3  # of a singular value, against the largest
@@ -39,6 +40,8 @@ class TipFreedom:
         self._loose = Chain(chain.robot, chain.tip, angle_tolerance=_SLACK)
         jacobians = chain.jacobian(chain.sample(_SAMPLES))
         self.directions = _directions(np.hstack(list(jacobians[:, :3])))  # unit vectors, as rows
+        surface = ClickSurface(chain)
+        self.plane = surface.normal if surface.planar else None  # a planar arm's normal
         turns = [_turns(jacobian) for jacobian in jacobians]
         self._free = all(turn.shape[1] == 3 for turn in turns)
         self._hinges = [] if self._free else _ring_hinges(jacobians, turns)

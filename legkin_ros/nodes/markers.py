@@ -18,6 +18,7 @@ from rclpy.node import Node
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
+from legkin_ros.model.parts import Box, Cylinder, Geometry, Mesh, Sphere
 from legkin_ros.model.transforms import Array
 from legkin_ros.nodes.conversions import fill_pose
 from legkin_ros.nodes.runtime import steady_timer
@@ -35,6 +36,7 @@ GLASS: Colour = (0.3, 0.65, 1.0, 0.15)
 
 _REPEAT_PERIOD = 0.5  # s
 _REPEAT_POINTS = 1500  # after which a repeat takes no further marker
+_OVERHEAD = 20  # points that cost as much as a marker with none
 _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)])  # a square's two triangles
 # RViz's font has only ASCII.
 _SPELLINGS = str.maketrans({"°": " deg", "±": "+/-", "·": " ", "×": "x", "µ": "u", "²": "^2"})
@@ -77,7 +79,7 @@ class MarkerPublisher:
         for key, marker in list(self._last.items()):
             markers.append(marker)
             self._last.move_to_end(key)
-            if (points := points + len(marker.points)) >= _REPEAT_POINTS:
+            if (points := points + len(marker.points) + _OVERHEAD) >= _REPEAT_POINTS:
                 break
         self._out.publish(MarkerArray(markers=markers))
 
@@ -117,9 +119,23 @@ def translucent(colour: Colour, opacity: float) -> Colour:
     return (*colour[:3], opacity)
 
 
-def ball(diameter: float, colour: Colour) -> Marker:
-    """A sphere with no frame, as a part of an interactive marker."""
-    return _marker("", 0, "", Marker.SPHERE, (diameter,) * 3, colour)
+def solid(
+    name: str, frame: str, pose: Array, geometry: Geometry, colour: Colour, number: int = 0
+) -> Marker:
+    """A box, sphere, cylinder or mesh at `pose` (4, 4)."""
+    match geometry:
+        case Box(size):
+            marker = _marker(name, number, frame, Marker.CUBE, size, colour)
+        case Sphere(radius):
+            marker = _marker(name, number, frame, Marker.SPHERE, (2 * radius,) * 3, colour)
+        case Cylinder(radius, length):
+            size = 2 * radius, 2 * radius, length
+            marker = _marker(name, number, frame, Marker.CYLINDER, size, colour)
+        case Mesh(filename, path, scale):
+            marker = _marker(name, number, frame, Marker.MESH_RESOURCE, scale, colour)
+            marker.mesh_resource = path.as_uri() if path else filename
+    fill_pose(marker.pose, pose)
+    return marker
 
 
 def spheres(
@@ -173,7 +189,7 @@ def text(
     name: str, frame: str, place: Array, words: str, height: float, colour: Colour, number: int = 0
 ) -> Marker:
     """Lines of text that face the camera, centred on `place` (3,). `height` is one line's."""
-    space = 0.3 * height  # RViz's own is several letters wide
+    space = 0.4 * height  # RViz's own is several letters wide
     marker = _marker(name, number, frame, Marker.TEXT_VIEW_FACING, (space, 0.0, height), colour)
     x, y, z = place.tolist()
     marker.pose.position = Point(x=x, y=y, z=z)

@@ -17,6 +17,7 @@ class View:
     distance: float  # m
     yaw: float  # rad, from the x axis to the camera
     pitch: float  # rad above the horizon
+    from_above: bool = False  # whether it looks down through a flat arm at its paper
 
     @property
     def up(self) -> Array:
@@ -33,13 +34,15 @@ def first_view(robot: Robot, tip: str = "") -> View:
     rotation = robot.base_pose[:3, :3]
     places = {name: rotation @ pose[:3, 3] for name, pose in robot.link_poses(robot.home_q).items()}
     place = places[tip or next(iter(robot.tips), robot.root)]
-    if paper := robot.profile.paper:
-        height = place[2] if paper.height is None else paper.height
-        # From here the paper's x runs to the right, so that text reads as it was typed.
-        return View(np.array([*paper.center, height]), 3 * max(paper.size), 1.5 * math.pi, 1.2)
     origins = np.array(list(places.values()))
     size = max(float(np.linalg.norm(np.ptp(origins, axis=0))), 0.1)
     middle = (origins.min(axis=0) + origins.max(axis=0)) / 2
+    if paper := robot.profile.paper:
+        centre = np.array([*paper.center, place[2] if paper.height is None else paper.height])
+        distance, yaw = 3.5 * max(paper.size), 1.5 * math.pi  # the paper's x runs to the right
+        if np.ptp(origins[:, 2]) < size / 4:
+            return View(centre, distance, yaw, 1.2, from_above=True)
+        return View((centre + middle) / 2, max(distance, 2.2 * size), yaw, 0.7)
     side = 1 if place[1] - middle[1] > size / 20 else -1
     yaw = 2.2 if place[0] < middle[0] - size / 20 else 0.95
-    return View(middle, 2.4 * size, side * yaw % math.tau, 0.45)
+    return View(middle, 2.6 * size, side * yaw % math.tau, 0.45)

@@ -125,6 +125,8 @@ def companions(
         name = "robot_state_publisher"
         processes.append(Process(name, {**theirs, **description}, package=name))
     if options.rviz or options.rviz_config:
-        config = str(write_rviz_config(robot, folder, options.rviz_config, options.click_tip))
+        config = str(
+            write_rviz_config(robot, folder, options.rviz_config, options.click_tip, options.scene)
+        )
         processes.append(Process("rviz2", theirs, package="rviz2", arguments=("-d", config)))
     return processes

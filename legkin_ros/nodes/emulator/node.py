@@ -13,6 +13,7 @@ from legkin_ros.hardware.emulator.real_time import steps
 from legkin_ros.hardware.layout import with_protocol
 from legkin_ros.nodes.conversions import stamp
 from legkin_ros.nodes.runtime import load_robot, parameter, run, scene_parameter, steady_timer
+from legkin_ros.nodes.scene_display import LooseObjectsDisplay
 from legkin_ros.nodes.sim.body_sensors import BodySensors
 
 _FRAME = 0.01  # s from one set of messages to the next
@@ -33,6 +34,7 @@ class EmulatorNode:
         links, scene = link_paths(robot, [Path(link)]), scene_parameter(node)
         self._emulator = Emulator(robot, links, engine, viewer=viewer, scene=scene)
         self._body = BodySensors(node, self._emulator.simulator) if robot.floating else None
+        LooseObjectsDisplay(node, self._emulator.simulator)
         self._clock = node.get_clock()
         self._steps = steps(self._emulator)
         # Always due: the waiting is done inside, on the buses, where a request gets a quick answer.

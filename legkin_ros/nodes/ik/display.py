@@ -1,4 +1,4 @@
-"""What the ik node draws in RViz: targets, trails, the status text and a surface to click on."""
+"""What the ik node draws in RViz: targets, trails, status, the scene, a surface to click on."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ from rclpy.node import Node
 from std_msgs.msg import Empty
 from visualization_msgs.msg import Marker
 
+from legkin_ros.model.scene import Scene
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.clicks import ClickSurface
 from legkin_ros.motion.drags import ball_diameter
@@ -16,6 +17,7 @@ from legkin_ros.nodes.ik.status import StatusText
 from legkin_ros.nodes.ik.surface import SurfaceDisplay
 from legkin_ros.nodes.ik.watch import RobotWatch, commanded, occupied
 from legkin_ros.nodes.runtime import steady_timer
+from legkin_ros.nodes.scene_display import fixed_objects
 
 TRAIL_LENGTH = 300  # points
 _PERIOD = 0.05  # s
@@ -40,10 +42,14 @@ class Display:
         node.create_subscription(Empty, "resets", self._reset, 1)
         steady_timer(node, _PERIOD, self._draw)
 
+    def show_scene(self, scene: Scene) -> None:
+        """Show the fixed objects of `scene` from now on."""
+        self._out.publish(*fixed_objects(self._solver.robot, scene))
+
     def show_targets(self, targets: Sequence[Target], *, taken: bool) -> None:
         """Show `targets`, which are in the base frame: green if `taken`, and otherwise red."""
         if taken:
-            self._status.forget_warnings()
+            self._start_afresh()
         for target in targets:
             chain = self._solver.chain(target.tip)
             self._targets[chain.tip] = target.position, taken
@@ -59,6 +65,7 @@ class Display:
         shown = self._status.changes(state)
         if state and occupied(state, state.joint_names):
             self._wipe()
+            shown += self._surface.hide() if self._surface else []
         if state and self._surface and not any(state.running):
             shown += self._surface.changes(commanded(state))
         self._out.publish(*shown, *self._tip_changes())
@@ -87,7 +94,12 @@ class Display:
 
     def _reset(self, _: Empty) -> None:
         self._wipe()
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
         self._status.forget_warnings()
+        if self._surface:
+            self._surface.show()
 
     def _wipe(self) -> None:
         self._targets, self._trails = {}, {}

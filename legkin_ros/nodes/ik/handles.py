@@ -6,7 +6,8 @@ from scipy.spatial.transform import Rotation
 from visualization_msgs.msg import InteractiveMarker
 from visualization_msgs.msg import InteractiveMarkerControl as Control
 
-from legkin_ros.model.transforms import Array
+from legkin_ros.model.parts import Sphere
+from legkin_ros.model.transforms import Array, transform
 from legkin_ros.motion.drags import TipFreedom, ball_diameter
 from legkin_ros.nodes import markers
 
@@ -18,15 +19,22 @@ def handle_marker(freedom: TipFreedom, pose: Pose, colour: markers.Colour) -> In
     chain, directions = freedom.chain, freedom.directions
     diameter = ball_diameter(chain)
     # With no stamp it follows the base, and RViz reports drags in the base frame.
-    marker = InteractiveMarker(name=chain.tip, pose=pose, scale=1.4 * diameter)
+    marker = InteractiveMarker(
+        name=chain.tip, pose=pose, scale=max(1.5 * diameter, chain.size / 8)
+    )
     marker.header.frame_id = chain.robot.root
 
-    if len(directions) == 2:
-        ball = _control("ball", Control.MOVE_PLANE, np.cross(*directions))
+    if len(directions) == 1:
+        ball = _control("ball", Control.MOVE_AXIS, directions[0])
+    elif freedom.plane is not None:
+        ball = _control("ball", Control.MOVE_PLANE, freedom.plane)
     else:
-        mode = Control.MOVE_AXIS if len(directions) == 1 else Control.MOVE_3D
-        ball = _control("ball", mode, directions[0])
-    ball.markers = [markers.ball(diameter, markers.translucent(colour, 0.6))]
+        ball = _control("ball", Control.MOVE_3D, directions[0])
+    places = [np.zeros(3)]
+    if freedom.plane is not None and chain.robot.profile.paper:
+        places.append(freedom.plane * chain.size / 6)  # from above, the arm covers a plotter's nib
+    sphere, colour = Sphere(diameter / 2), markers.translucent(colour, 0.6)
+    ball.markers = [markers.solid("", "", transform(place), sphere, colour) for place in places]
     ball.always_visible = True
     # RViz gives a control with no markers its usual shape.
     arrows = [_control(f"arrow_{i}", Control.MOVE_AXIS, way) for i, way in enumerate(directions)]

@@ -37,6 +37,7 @@ class IkNode:
         planner.solver.compile(clicked.tip)
 
         display = Display(node, solver, surface)
+        display.show_scene(scene)
         mover = MovingServer(node, planner, display)
         JogServer(node, solver.chain(jog_tip or clicked.tip).tip, mover)
         self._action = MoveToServer(node, mover)

@@ -13,6 +13,7 @@ from legkin_ros.errors import LegkinError
 from legkin_ros.nodes.controller.server import ControllerServer, feed_forward_parameter
 from legkin_ros.nodes.conversions import stamp
 from legkin_ros.nodes.runtime import load_robot, parameter, run, scene_parameter, steady_timer
+from legkin_ros.nodes.scene_display import LooseObjectsDisplay
 from legkin_ros.nodes.sim.body_sensors import BodySensors
 from legkin_ros.sim.simulator import Simulator
 from legkin_ros.srv import Step
@@ -44,6 +45,7 @@ class SimNode:
             node, LocalLoop(self._controller), scene, simulator.now, simulated=True
         )
         self._body = BodySensors(node, simulator) if robot.floating else None
+        LooseObjectsDisplay(node, simulator)
         self._clock = Clock()
         self._clock_out = node.create_publisher(Clock, "/clock", 10)
         self._resets_out = node.create_publisher(Empty, "resets", 1)

@@ -23,15 +23,15 @@ class WalkDisplay:
         self._path = markers.Trail(PATH_LENGTH, self._size / 6)
         self._path_changed = self._footwork_shown = False
         self._due = 0.0
+        # The path is drawn just over the ground, where the robot does not hide it.
+        self._drop = np.array([0.0, 0.0, 0.85 * walker.legs.robot.base_pose[2, 3]])
         node.create_subscription(Empty, "resets", self._wipe, 1)
 
     def draw(self) -> None:
         """Call it after each step of the walker."""
         walker, size = self._walker, self._size
         if walker.active and walker.estimate:
-            # On the floor, where the robot does not hide it.
-            below = np.array([*walker.estimate.position[:2], size / 100])
-            self._path_changed |= self._path.add(below)
+            self._path_changed |= self._path.add(walker.estimate.position - self._drop)
         footwork = walker.active or self._footwork_shown
         ended = self._footwork_shown and not walker.active
         if not (footwork or self._path_changed) or (time.monotonic() < self._due and not ended):
