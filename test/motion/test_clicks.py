@@ -27,3 +27,13 @@ def test_a_foot_goes_to_the_click_itself_and_its_surface_is_level():
     surface = ClickSurface(lk.Chain(load("a1"), "FR_toe"))
     assert surface.project(np.array([0.2, -0.1, -0.2])) == pytest.approx([0.2, -0.1, -0.2])
     assert surface.pose[2, 2:] == pytest.approx([1, -0.28], abs=1e-3)
+
+
+def test_the_surface_is_drawn_where_the_tip_can_go():
+    # Links of 0.3 and 0.25 m, with joints of ±170°, reach from 0.069 to 0.55 m.
+    surface = ClickSurface(lk.Chain(load("pen_arm")))
+    tiles = np.concatenate(list(surface.reachable(surface.pose)))
+    radii = np.linalg.norm(tiles, axis=2)
+    assert radii.min() > 0.069 and radii.max() < 0.5501
+    area = np.ptp(tiles, axis=1).prod(axis=1).sum()
+    assert 0.85 < area / (np.pi * (0.55**2 - 0.069**2)) < 1

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import yaml
 from rclpy.duration import Infinite
@@ -9,9 +10,11 @@ from rclpy.qos import (
     ReliabilityPolicy,
     qos_check_compatible,
 )
+from tf2_msgs.msg import TFMessage
 
 import legkin_ros as lk
 from legkin_ros.nodes.bringup.rviz import write_rviz_config
+from legkin_ros.nodes.bringup.wiring import SimOptions, sim_processes
 from support.ros import simulated
 
 
@@ -44,6 +47,38 @@ def test_the_frame_and_the_view_suit_the_robot(tmp_path):
     assert 1 < views[0] < 3 and views[1] > 4
 
 
+def test_the_grid_is_under_hanging_feet_and_under_paper_and_reaches_far_for_a_walk(tmp_path):
+    def grid(robot):
+        return next(d for d in manager(robot, tmp_path)["Displays"] if d["Name"] == "Grid")
+
+    assert grid(lk.load("a1", base="fixed"))["Offset"]["Z"] < -0.42  # a straight leg and its foot
+    assert -0.02 < grid(lk.load("plotter"))["Offset"]["Z"] < -0.006
+    walking = grid(lk.load("a1"))
+    assert walking["Cell Size"] * walking["Plane Cell Count"] >= 100
+
+
+def test_the_camera_is_on_the_side_of_the_tip_that_clicks_move(tmp_path):
+    for tip, side in [("FL_toe", [1, 1]), ("FR_toe", [1, -1]), ("RR_toe", [-1, -1])]:
+        config = yaml.safe_load(write_rviz_config(lk.load("a1"), tmp_path, "", tip).read_text())
+        yaw = config["Visualization Manager"]["Views"]["Current"]["Yaw"]
+        assert list(np.sign([np.cos(yaw), np.sin(yaw)])) == side
+
+
+def test_the_users_own_file_is_written_once_and_then_left_alone(tmp_path):
+    own = tmp_path / "my view.rviz"
+
+    def opened(path):
+        rviz = sim_processes(SimOptions(rviz_config=str(path)), tmp_path)[-1]
+        return rviz.executable, rviz.arguments
+
+    assert opened(own) == ("rviz2", ("-d", str(own)))
+    assert "Visualization Manager" in yaml.safe_load(own.read_text())
+    own.write_text("saved by RViz")
+    assert opened(own) == ("rviz2", ("-d", str(own))) and own.read_text() == "saved by RViz"
+    with pytest.raises(lk.LegkinError, match=r"rviz_config .*nowhere.* cannot be written"):
+        opened(tmp_path / "nowhere" / "view.rviz")
+
+
 @pytest.mark.parametrize(("robot", "nodes"), [("plotter", {"ik", "draw"}), ("a1", {"ik", "walk"})])
 def test_our_topics_have_the_type_and_qos_that_rviz_is_set_to(tmp_path, robot, nodes):
     config = manager(lk.load(robot), tmp_path)
@@ -72,5 +107,10 @@ def test_our_topics_have_the_type_and_qos_that_rviz_is_set_to(tmp_path, robot, n
             assert end.topic_type == "tf2_msgs/msg/TFMessage"
             listener = QoSProfile(depth=100, liveliness=LivelinessPolicy.AUTOMATIC)
             assert qos_check_compatible(end.qos_profile, listener)[0] == QoSCompatibility.OK
+        # A robot that has never run has a place all the same.
+        if "walk" in nodes:
+            heard = system.probe.listen(TFMessage, "tf")
+            system.probe.until(lambda: heard)
+            assert heard[0].transforms[0].transform.translation.z == pytest.approx(0.3, abs=0.01)
         outside = [name for name, _ in node.get_topic_names_and_types() if "/left/" not in name]
         assert sorted(outside) == ["/parameter_events", "/rosout"]
