@@ -32,6 +32,7 @@ BLUE: Colour = (0.3, 0.65, 1.0, 1.0)
 GREY: Colour = (0.72, 0.75, 0.78, 1.0)
 INK: Colour = (0.03, 0.1, 0.5, 1.0)
 PAPER: Colour = (0.98, 0.98, 0.96, 1.0)
+FLOOR: Colour = (0.33, 0.35, 0.38, 1.0)
 GLASS: Colour = (0.3, 0.65, 1.0, 0.15)
 
 _REPEAT_PERIOD = 0.5  # s

@@ -6,21 +6,29 @@ from visualization_msgs.msg import Marker
 
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.scene import Scene, SceneObject
-from legkin_ros.model.transforms import Array, inverse
+from legkin_ros.model.transforms import Array, inverse, transform
 from legkin_ros.nodes import markers
 from legkin_ros.nodes.conversions import ODOM
 from legkin_ros.nodes.runtime import steady_timer
+from legkin_ros.nodes.view import first_view
 from legkin_ros.sim.simulator import Simulator
 
 _PERIOD = 0.05  # s
 _STILL = 1e-4  # m, or rad
+_FLOOR_DEPTH = 0.004  # m; paper and the grid lie over it
+_WALKING_FLOOR = 100.0  # m along a side
 
 
 def fixed_objects(robot: Robot, scene: Scene) -> list[Marker]:
-    """The objects of `scene` that do not move, as they stand around `robot`."""
+    """The floor of `scene` and its objects that do not move, as they stand around `robot`."""
     robot = scene.with_robot(robot)
     fixed = [item for item in scene.objects if not item.loose]
-    return [_marker("scene", robot, item, item.pose, i) for i, item in enumerate(fixed)]
+    shown = [_marker("scene", robot, item, item.pose, i) for i, item in enumerate(fixed)]
+    if scene.floor:
+        frame, pose = _placed(robot, transform((0.0, 0.0, scene.floor.height - _FLOOR_DEPTH)))
+        side = _WALKING_FLOOR if robot.floating else 2 * first_view(robot).distance
+        shown.append(markers.plate("floor", frame, pose, (side, side), markers.FLOOR))
+    return shown
 
 
 class LooseObjectsDisplay:
@@ -47,6 +55,9 @@ class LooseObjectsDisplay:
 
 
 def _marker(name: str, robot: Robot, item: SceneObject, in_world: Array, number: int) -> Marker:
-    frame = ODOM if robot.floating else robot.root
-    pose = in_world if robot.floating else inverse(robot.base_pose) @ in_world
-    return markers.solid(name, frame, pose, item.geometry, item.rgba, number)
+    return markers.solid(name, *_placed(robot, in_world), item.geometry, item.rgba, number)
+
+
+def _placed(robot: Robot, in_world: Array) -> tuple[str, Array]:
+    """RViz's fixed frame, and this pose in it."""
+    return (ODOM, in_world) if robot.floating else (robot.root, inverse(robot.base_pose) @ in_world)

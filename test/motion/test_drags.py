@@ -9,17 +9,17 @@ from support.moves import load
 
 RIGHT = np.pi / 2
 TURRET = {"d": 0.1, "alpha": RIGHT}
+WRIST = [{"alpha": RIGHT}, {"d": 0.1}]
 ARMS = {
     "three planar": ([{"a": 0.2}, {"a": 0.2}, {"a": 0.1}], 1),
     "four": ([TURRET, {"a": 0.2}, {"a": 0.2}, {"a": 0.1}], 1),
-    "five": ([TURRET, {"a": 0.2}, {"a": 0.2}, {"alpha": RIGHT}, {"d": 0.1}], 2),
+    "five": ([TURRET, {"a": 0.2}, {"a": 0.2}, *WRIST], 2),
     "five, off its wrist's axis": (
         [TURRET, {"a": 0.2}, {"a": 0.2}, {"alpha": RIGHT}, {"d": 0.1, "a": 0.008}],
         2,
     ),
     "six": (
-        [TURRET, {"a": 0.2}, {"alpha": RIGHT}, {"d": 0.2, "alpha": -RIGHT}]
-        + [{"alpha": RIGHT}, {"d": 0.1}],
+        [TURRET, {"a": 0.2}, {"alpha": RIGHT}, {"d": 0.2, "alpha": -RIGHT}, *WRIST],
         3,
     ),
 }
@@ -45,7 +45,8 @@ def test_each_ring_turns_the_tip_where_it_is_to_a_pose_that_the_arm_can_take(nam
 
 
 def test_legs_and_plotters_have_no_rings_and_arrows_only_where_they_move():
-    leg, arm, plotter = (TipFreedom(lk.Chain(load(name))) for name in ("a1", "pen_arm", "plotter"))
+    leg = TipFreedom(lk.Chain(load("a1"), "FR_toe"))
+    arm, plotter = (TipFreedom(lk.Chain(load(name))) for name in ("pen_arm", "plotter"))
     assert leg.rings == arm.rings == plotter.rings == 0
     assert (len(leg.directions), leg.plane) == (3, None)
     assert arm.directions == pytest.approx(np.eye(3)[:2])
@@ -54,4 +55,4 @@ def test_legs_and_plotters_have_no_rings_and_arrows_only_where_they_move():
 
 
 def test_a_ball_shows_around_the_foot():
-    assert 0.05 < ball_diameter(lk.Chain(load("a1"))) < 0.08  # the foot is 0.04 across
+    assert 0.05 < ball_diameter(lk.Chain(load("a1"), "FR_toe")) < 0.08  # the foot is 0.04 across

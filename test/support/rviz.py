@@ -1,6 +1,7 @@
 """What RViz would make of the nodes' markers."""
 
 from copy import deepcopy
+from dataclasses import replace
 
 from std_msgs.msg import Header
 from visualization_msgs.msg import InteractiveMarkerFeedback as Feedback
@@ -12,6 +13,12 @@ def shown(heard, name):
     """The markers of a namespace that these MarkerArrays leave on the screen."""
     last = {m.id: m for array in heard for m in array.markers if m.ns == name}
     return [marker for marker in last.values() if marker.action == Marker.ADD]
+
+
+def with_paper(robot, **changes):
+    """The robot, with these keys of its paper changed."""
+    paper = robot.profile.paper.model_copy(update=changes)
+    return replace(robot, profile=robot.profile.model_copy(update={"paper": paper}))
 
 
 class Handles:

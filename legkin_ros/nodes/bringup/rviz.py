@@ -3,14 +3,16 @@
 import logging
 from pathlib import Path
 
+import numpy as np
 import yaml
 
+from legkin_ros.drawing.sheet import paper_of
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.resources import SHARE
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.scene import Floor, load_scene
 from legkin_ros.nodes.conversions import ODOM
-from legkin_ros.nodes.view import first_view
+from legkin_ros.nodes.view import first_view, paper_pose
 
 _CELLS = (0.02, 0.05, 0.1, 0.25, 0.5, 1.0)  # m
 _WALKING_CELLS = 400  # along a side of the grid
@@ -73,7 +75,8 @@ def _grid_height(robot: Robot, floor: Floor | None) -> float:
     if floor or robot.floating:
         return (floor or Floor()).height - _UNDER_FLOOR
     heights = [float(pose[2, 3]) for pose in robot.link_poses(robot.home_q).values()]
-    if (paper := robot.profile.paper) and paper.height is not None:
-        heights.append(paper.height)
+    if robot.profile.paper:
+        pose = paper_pose(robot)
+        heights.append(float(pose[2, 3] - np.abs(pose[2, :2]) @ paper_of(robot).size / 2))
     # Legs that hang in the air can stretch further than they do at home.
     return 1.5 * min(heights) - _UNDER

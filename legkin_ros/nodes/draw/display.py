@@ -25,8 +25,8 @@ class DrawDisplay:
 
     def __init__(self, node: Node, arm: PenArm) -> None:
         self._out, self._frame = markers.MarkerPublisher(node), arm.robot.root
-        self._size = max(arm.paper.size)
-        pose = transform((*arm.paper.center, arm.height - _PAPER_DEPTH))
+        self._size, self._normal = max(arm.paper.size), arm.sheet.normal
+        pose = arm.sheet.pose @ transform((0.0, 0.0, -_PAPER_DEPTH))
         self._out.publish(markers.plate("paper", self._frame, pose, arm.paper.size, markers.PAPER))
         self._chunks: dict[tuple[str, int], Array] = {}
         self._changed: dict[tuple[str, int], None] = {}  # the longest unsent first
@@ -58,5 +58,5 @@ class DrawDisplay:
     def _marker(self, key: tuple[str, int]) -> Marker:
         name, number = key
         width, above, colour = _STYLES[name]
-        lines = self._chunks[key] + np.array([0.0, 0.0, above])
+        lines = self._chunks[key] + above * self._normal
         return markers.strokes(name, self._frame, lines, width * self._size, colour, number)

@@ -81,10 +81,8 @@ class Display:
             if trail.add(pose[:3, 3]) or tip in self._changed:
                 chain, (position, taken) = self._solver.chain(tip), self._targets[tip]
                 # Around the foot, but inside the handle, which could not be grabbed through it.
-                diameter, colour = (
-                    0.85 * ball_diameter(chain),
-                    markers.GREEN if taken else markers.RED,
-                )
+                diameter = 0.85 * ball_diameter(chain)
+                colour = markers.GREEN if taken else markers.RED
                 shown += [
                     markers.spheres("target", self._frame, position, diameter, colour, number),
                     trail.marker("trail", self._frame, chain.size / 200, markers.BLUE, number),

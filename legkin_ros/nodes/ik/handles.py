@@ -19,9 +19,7 @@ def handle_marker(freedom: TipFreedom, pose: Pose, colour: markers.Colour) -> In
     chain, directions = freedom.chain, freedom.directions
     diameter = ball_diameter(chain)
     # With no stamp it follows the base, and RViz reports drags in the base frame.
-    marker = InteractiveMarker(
-        name=chain.tip, pose=pose, scale=max(1.5 * diameter, chain.size / 8)
-    )
+    marker = InteractiveMarker(name=chain.tip, pose=pose, scale=max(1.5 * diameter, chain.size / 8))
     marker.header.frame_id = chain.robot.root
 
     if len(directions) == 1:

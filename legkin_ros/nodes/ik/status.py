@@ -13,7 +13,7 @@ from legkin_ros.model.robot import Robot
 from legkin_ros.msg import ControllerState
 from legkin_ros.nodes import markers
 from legkin_ros.nodes.direct import Mailbox
-from legkin_ros.nodes.view import first_view
+from legkin_ros.nodes.view import first_view, root_rotation
 
 WARNING_TIME = 8.0  # s of real time for which a warning is shown
 _NODES = ("sim", "hardware", "ik", "draw", "walk")
@@ -32,7 +32,7 @@ class StatusText:
         self._frame, self._height = robot.root, _HEIGHT * view.distance
         # Over a robot that can turn, only straight up stays up.
         up = view.up if robot.profile.paper else view.up * [0, 0, 1]
-        self._place = robot.base_pose[:3, :3].T @ (view.focus + up * _RAISED * view.distance)
+        self._place = root_rotation(robot).T @ (view.focus + up * _RAISED * view.distance)
         prefix = node.get_namespace().strip("/").replace("/", ".")
         self._loggers = {f"{prefix}.{name}".lstrip(".") for name in (*_NODES, node.get_name())}
         self._log = Mailbox(node, Log, "/rosout", QoSProfile(depth=50))

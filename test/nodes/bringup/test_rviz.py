@@ -16,6 +16,7 @@ import legkin_ros as lk
 from legkin_ros.nodes.bringup.rviz import write_rviz_config
 from legkin_ros.nodes.bringup.wiring import SimOptions, sim_processes
 from support.ros import simulated
+from support.rviz import with_paper
 
 
 def manager(robot, folder):
@@ -62,6 +63,20 @@ def test_the_camera_is_on_the_side_of_the_tip_that_clicks_move(tmp_path):
         config = yaml.safe_load(write_rviz_config(lk.load("a1"), tmp_path, "", tip).read_text())
         yaw = config["Visualization Manager"]["Views"]["Current"]["Yaw"]
         assert list(np.sign([np.cos(yaw), np.sin(yaw)])) == side
+
+
+def test_the_camera_faces_the_paper_as_a_reader_would_and_the_grid_is_under_it(tmp_path):
+    def seen(**paper):
+        config = manager(with_paper(lk.load("so101"), **paper), tmp_path)
+        view, grid = config["Views"]["Current"], config["Displays"][0]
+        level = np.cos(view["Pitch"]) * np.array([np.cos(view["Yaw"]), np.sin(view["Yaw"])])
+        return np.append(level, np.sin(view["Pitch"])), grid["Offset"]["Z"]
+
+    (x, y, z), _ = seen(rpy=(0, 0, np.pi))  # the bottom of the page is towards +y
+    assert abs(x) < 0.01 and y > 0.3 and z > 0.6
+    # A whiteboard that faces the arm, with its lower edge 0.07 m under the base.
+    (x, y, z), grid = seen(rpy=(np.pi / 2, 0, -np.pi / 2))
+    assert x < -0.6 and abs(y) > 0.4 and z > 0 and grid < -0.07
 
 
 def test_the_users_own_file_is_written_once_and_then_left_alone(tmp_path):

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+import trimesh
 from geometry_msgs.msg import Point
 from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool, Trigger
@@ -28,6 +29,8 @@ floor: {height: -0.6}
 objects:
   - {name: post, cylinder: [0.02, 0.3], xyz: [1, 0, -0.45]}
   - {name: cube, box: [0.1, 0.1, 0.1], xyz: [0, 1, -0.5], mass: 0.1}
+  - {name: ball, sphere: 0.05, xyz: [1, 1, 0]}
+  - {name: part, mesh: my part.stl, scale: [0.1, 0.1, 0.2], xyz: [-1, 0, 0]}
 """
 
 
@@ -64,6 +67,7 @@ class Rig:
 def started(tmp_path_factory):
     scene = tmp_path_factory.mktemp("scene") / "scene.yaml"
     scene.write_text(SCENE)
+    trimesh.creation.box().export(scene.parent / "my part.stl")
     options = {"base": "fixed", "paused": True, "namespace": "dog", "scene": str(scene)}
     with simulated("a1", only=["sim", "ik"], **options) as system:
         rig = Rig(system)
@@ -143,8 +147,13 @@ def test_the_scene_is_shown_and_a_loose_object_where_it_has_fallen(rig):
     def fallen():
         return [m for m in shown(rig.markers, "loose_objects") if m.pose.position.z < -0.548]
 
-    rig.run_until(lambda: fallen() and shown(rig.markers, "scene"))
-    (post,), (cube,) = shown(rig.markers, "scene"), fallen()
+    rig.run_until(lambda: fallen() and shown(rig.markers, "floor"))
+    post, ball, part = sorted(shown(rig.markers, "scene"), key=lambda marker: marker.id)
+    (cube,), (floor,) = fallen(), shown(rig.markers, "floor")
+    assert -0.605 < floor.pose.position.z < -0.6
+    assert (ball.type, ball.scale.z) == (ball.SPHERE, pytest.approx(0.1))
+    assert part.mesh_resource.startswith("file:///") and part.scale.z == pytest.approx(0.2)
+    assert part.mesh_resource.endswith("/my%20part.stl")
     assert xyz(cube.pose.position) == pytest.approx([0, 1, -0.55], abs=0.01)
     assert (post.type, post.header.frame_id) == (post.CYLINDER, "trunk")
     assert [*xyz(post.scale), *xyz(post.pose.position)] == pytest.approx(
