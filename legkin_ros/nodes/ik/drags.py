@@ -121,7 +121,9 @@ class DragServer:
     def _pose_of(self, feedback: Feedback) -> Array:
         turn = feedback.pose.orientation
         pose = pose_from(xyz(feedback.pose.position).tolist(), (turn.x, turn.y, turn.z, turn.w))
-        return self._solver.frame(feedback.header.frame_id) @ pose
+        # This also refuses a position that is not finite, which the handle must not take.
+        (target,) = self._solver.in_base(feedback.header.frame_id, [Target("", pose)])
+        return np.asarray(target.goal)
 
     def _follow_tips(self) -> None:
         state, now = self._watch.state(), time.monotonic()
