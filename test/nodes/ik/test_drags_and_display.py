@@ -101,7 +101,7 @@ def test_a_drag_takes_the_foot_there_and_a_reset_wipes_its_marks(rig):
     rig.drag(THERE)
     rig.handles.send(TIP, Feedback.MOUSE_UP, THERE)
     rig.run_until(lambda: math.dist(rig.where(), THERE) < 1e-3 and shown(rig.markers, "trail"))
-    rig.probe.until(lambda: math.dist(rig.handle(), THERE) < 1e-5)
+    rig.run_until(lambda: math.dist(rig.handle(), THERE) < 1e-5)
     assert "would hit" not in rig.system.log
     assert shown(rig.markers, "target")[0].scale.x > 0.045  # the foot is 0.04 across
     rig.probe.call(Trigger, "reset")
