@@ -23,7 +23,10 @@ def relax(
         raise LegkinError("relax is for real servos, so it needs --port, once for each bus")
     try:
         with connect(with_protocol(load(robot), protocol), port=port, enable=False) as connection:
+            if not connection.has_feedback:
+                raise JobError("hobby servos cannot be relaxed; switch their power off")
             connection.relax()
+            connection.read()  # a servo that does not answer may not have heard either
     except JobError as failure:
         if as_json:
             report({"status": "FAILED", "message": str(failure)}, "", as_json)

@@ -143,7 +143,7 @@ def _hardware(robot: Robot) -> Iterator[str]:
     yield "# For real servos: joint position = zero + sign · servo angle."
     yield "hardware:"
     yield "  buses:"
-    yield "    main: {protocol: dynamixel, port: /dev/ttyUSB0}  # or feetech, unitree_go, text"
+    yield "    main: {protocol: dynamixel, port: /dev/ttyUSB0}  # or feetech, text and others"
     yield "  joints:"
     for number, name in enumerate(robot.joint_names, start=1):
         yield f"    {_text(name)}: {{bus: main, id: {number}, sign: 1, zero: 0.0}}"

@@ -69,6 +69,7 @@ class SettingsEditor:
         if model is None:
             raise self._error(id, f"is of another model: {name_stranger(series, id, identity)}")
         table = Memory(order=series.dialect.order)
+        table.store(series.identity.address, identity)
         for block in (*series.setup, *series.health):
             table.store(block.address, self._fetch(id, block).params)
         motion, (voltage, volts) = self._fetch(id, series.motion), series.voltage

@@ -7,7 +7,7 @@ from legkin_ros.hardware.emulator.bench import Emulator
 from legkin_ros.hardware.emulator.line import Noise
 from legkin_ros.hardware.emulator.lockstep import Lockstep
 from legkin_ros.hardware.layout import with_hardware
-from legkin_ros.hardware.servo_settings import open_settings
+from legkin_ros.hardware.servo_settings import open_settings, series_of
 from legkin_ros.hardware.servos.dynamixel import frames as dxl
 from legkin_ros.model.profile.families import FAMILIES
 from support.hardware import SCALES, TABLES, Wire, arm
@@ -37,6 +37,9 @@ def test_settings_are_read_without_a_write(tmp_path, protocol):
         assert (found.torque, found.temperature_c, found.errors) == (False, 35, "")
         assert found.limits[0] < found.position < found.limits[1] and 5 < found.voltage_v < 13
         assert wire.writes() == []
+        assert found.details == series_of(protocol).details(
+            emulator.lines[0].chain.servos[1].memory
+        )
 
 
 @every_family
