@@ -29,7 +29,7 @@ from legkin_ros.sim.collision import CollisionChecker
 from legkin_ros.sim.simulator import Simulator
 
 EACH = 70  # problems of a family
-LIMIT = 1.0  # s
+LIMIT, PATIENCE = 1.0, 30.0  # s of CPU time in which a plan counts, and of real time to give up
 ARM = 7  # joints; any further one is the gripper's, and stays still
 
 
@@ -53,7 +53,7 @@ def search(robot: lk.Robot, free: Free, problem: Problem) -> tuple[float, float]
     bounds[:, :ARM] = robot.lower[:ARM], robot.upper[:ARM]
     began = time.process_time()
     searcher = PathSearch(free, bounds, np.ones(len(problem.start)), 0)
-    path = searcher.find(problem.start, [problem.goal], time.monotonic() + 5 * LIMIT)
+    path = searcher.find(problem.start, [problem.goal], time.monotonic() + PATIENCE)
     return time.process_time() - began, length(path)
 
 
@@ -81,7 +81,7 @@ def rrt_connect(robot: lk.Robot, free: Free, problem: Problem) -> tuple[float, f
     setup.setPlanner(planner)
     setup.setup()
     began = time.process_time()
-    setup.solve(5 * LIMIT)
+    setup.solve(PATIENCE)
     if not setup.haveExactSolutionPath():
         return time.process_time() - began, np.inf
     setup.simplifySolution()
@@ -97,7 +97,7 @@ def whole_plan(
     )
     began = time.process_time()
     try:
-        move = planner.move_to(Present.at_rest(problem.start), goal, timeout=5 * LIMIT)
+        move = planner.move_to(Present.at_rest(problem.start), goal, timeout=PATIENCE)
     except RefusedError:
         move = None
     return time.process_time() - began, move

@@ -17,12 +17,13 @@ options = parser.parse_args()
 robots, ports = options.robots, options.ports
 
 with (
-    lk.connect(robots[0], port=ports[0], emulate=not ports[0]) as leader,
-    lk.connect(robots[1], port=ports[1], emulate=not ports[1]) as follower,
+    lk.connect(robots[0], port=ports[0], emulate=not ports[0], scene="floor") as leader,
+    lk.connect(robots[1], port=ports[1], emulate=not ports[1], scene="floor") as follower,
 ):
-    leader.relax()
+    leader.sleep(0.1)  # it holds still until the follower has come gently to the same pose
     first, limits = leader.read(), (follower.robot.lower, follower.robot.upper)
-    follower.move_joints(np.clip(first.position, *limits))  # gently to where the leader is
+    follower.move_joints(np.clip(first.position, *limits))
+    leader.relax()
     reading = leader.read()
     end = reading.time + options.seconds
     while reading.time < end:

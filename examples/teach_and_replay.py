@@ -16,6 +16,7 @@ parser.add_argument("--seconds", type=float, default=10.0)
 options = parser.parse_args()
 
 with lk.connect(options.robot, port=options.port, emulate=not options.port) as arm:
+    arm.home()
     if options.port:
         input("Hold the arm, which is about to go limp, and press Enter. ")
     arm.relax()

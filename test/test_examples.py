@@ -33,5 +33,5 @@ def test_teach_and_replay_ends_where_the_recording_did(example):
 
 
 def test_the_follower_goes_where_the_limp_leader_sinks(example):
-    travel, gap = example("leader_and_follower.py", "--seconds", 4)
+    travel, gap = example("leader_and_follower.py", "--seconds", 2)
     assert travel > 0.3 and gap < 0.05

@@ -14,6 +14,7 @@ from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import Marker, MarkerArray
 
 import legkin_ros as lk
+from legkin_ros.action import MoveTo
 from legkin_ros.motion.planner import Planner
 from legkin_ros.motion.targets import Outcome
 from legkin_ros.motion.trajectory import Trajectory
@@ -101,7 +102,8 @@ def rig(started):
 
 
 def test_the_services_number_their_statuses_as_the_library_does():
-    assert {o.name: getattr(Move.Response, o.name) for o in Outcome} == Outcome.__members__
+    assert {o.name: getattr(MoveTo.Result, o.name) for o in Outcome} == Outcome.__members__
+    assert all(getattr(Move.Response, o.name) == o for o in Outcome if o is not Outcome.NO_PATH)
 
 
 def test_solve_ik_and_solve_fk_agree_with_the_model_and_move_nothing(rig):
