@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -33,6 +34,7 @@ def run_beside_the_nodes(program):
 @pages
 def test_its_commands_and_programs_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    shutil.copy(ROOT / "examples/desk.yaml", tmp_path)
     names = {}
     for step in STEP.finditer(page.read_text(encoding="utf-8").replace("\\\n", " ")):
         if program := step["program"]:
