@@ -23,13 +23,13 @@ from legkin_ros.jobs.goal import ANSWER_TIME, Goal
 from legkin_ros.model.robot import Robot
 from legkin_ros.motion.trajectory import Trajectory
 from legkin_ros.msg import ControllerState
+from legkin_ros.nodes.controller.clocks import ADVICE, MAX_SKEW, SystemClockWatch
 from legkin_ros.nodes.controller.messages import first_difference, model_checksums, status_from
 from legkin_ros.nodes.conversions import seconds, state_from, trajectory_message
 from legkin_ros.nodes.inbox import Inbox
 from legkin_ros.nodes.runtime import steady_timer
 
 STALE_AFTER = 1.0  # s of real time: a paused simulator still reports
-MAX_SKEW = 0.1  # s between two computers' clocks
 _TRANSIT = 0.01  # s that a controller_state takes to get here, at the most
 _SECOND_VOICE = 0.15  # s in which a second follower would have been heard
 _STATE = "controller_state"
@@ -56,6 +56,7 @@ class ControllerClient:
         self._mismatch = self._their_model = self._source = ""
         self._sources: dict[str, tuple[float, float]] = {}  # when each was first and last heard
         self._transits: deque[float] = deque(maxlen=100)  # by the two computers' clocks
+        self._own_clock, self._last_sent = SystemClockWatch(), -math.inf
         self._goals: list[Goal] = []
         self._waits: list[tuple[Callable[[], bool], Future]] = []
         self._inbox = Inbox(node, self._collect)
@@ -96,7 +97,7 @@ class ControllerClient:
             side = "behind" if skew > 0 else "ahead of"
             return (
                 f"the clocks disagree: that of {self._source.partition(' ')[0] or 'the follower'} "
-                f"is {abs(skew):.2f} s {side} this computer's; synchronise them, as with chrony"
+                f"is {abs(skew):.2f} s {side} this computer's; {ADVICE}"
             )
         return self._mismatch
 
@@ -144,9 +145,10 @@ class ControllerClient:
         self._heard = now = time.monotonic()
         self._sources = {s: t for s, t in self._sources.items() if now - t[1] < STALE_AFTER}
         self._sources[message.source] = self._sources.get(message.source, (now,))[0], now
-        if message.source != self._source:
-            self._source, self.simulated = message.source, message.sim_time
+        # Transits that grow are taken for a slow network, unless a clock is known to have been set.
+        if self._own_clock.stepped() or sent < self._last_sent or message.source != self._source:
             self._transits.clear()
+        self._source, self._last_sent, self.simulated = message.source, sent, message.sim_time
         own_time = message.sim_time or self._sim_time
         self._transits.append(received - (sent if own_time else seconds(message.header.stamp)))
         if message.joint_names != self._names:

@@ -21,6 +21,7 @@ from legkin_ros.errors import JobError, LegkinError
 from legkin_ros.jobs.goal import Goal, usable_status
 from legkin_ros.jobs.move import Mover
 from legkin_ros.msg import JointCommand
+from legkin_ros.nodes.controller.clocks import SystemClockWatch, check_senders_clock
 from legkin_ros.nodes.controller.messages import setpoint_parts
 from legkin_ros.nodes.conversions import seconds, trajectory_from
 from legkin_ros.nodes.inbox import Inbox, Letter
@@ -45,6 +46,7 @@ class LoopRequests:
         mover: plans the way home.
         offset: gives ROS time less the loop's, in seconds.
         changed: is called when the loop's status should be published before anyone is answered.
+        sim_time: whether stamps are in simulated time.
     """
 
     def __init__(
@@ -54,8 +56,12 @@ class LoopRequests:
         mover: Mover,
         offset: Callable[[], float],
         changed: Callable[[], None],
+        *,
+        sim_time: bool,
     ) -> None:
         self._loop, self._mover, self._offset, self._changed = loop, mover, offset, changed
+        # Stamps in simulated time owe nothing to either computer's clock.
+        self._clock = None if sim_time else SystemClockWatch()
         self._halt: Letter | None = None  # the latest
         self._queue: deque[tuple[Letter, Job[None]]] = deque()
         self._reader = ThreadPoolExecutor(1, "trajectories")
@@ -94,6 +100,8 @@ class LoopRequests:
 
     def step(self) -> None:
         """Go on with whatever is waiting for the loop, or for a large message to be read."""
+        if self._clock:
+            self._clock.stepped()
         while self._queue:
             entry = self._queue.popleft()
             began = time.monotonic()
@@ -217,6 +225,10 @@ class LoopRequests:
             self._check(letter)
             if GoalKind.of(tag).planned and (age := time.time() - letter.sent) > _EXPIRY:
                 raise GoalError(GoalReason.LATE, f"it was sent {age:.1f} s ago")
+            if start and self._clock:
+                self._clock.check_steady()
+                if not GoalKind.of(tag).planned:  # our own nodes stamp by this node's clock
+                    check_senders_clock(start, letter.sent, letter.received)
         except JobError as error:
             self._loop.refuse(tag, error)
         else:

@@ -62,7 +62,9 @@ class ControllerServer:
         self._joints_out = node.create_publisher(JointState, "joint_states", 10)
         self._state_out = node.create_publisher(ControllerState, "controller_state", 1)
         mover = Mover(loop, Planner(robot, CollisionChecker(robot, scene)))
-        self.requests = LoopRequests(node, loop, mover, self._offset, self.publish_state)
+        self.requests = LoopRequests(
+            node, loop, mover, self._offset, self.publish_state, sim_time=self._state.sim_time
+        )
 
     def close(self) -> None:
         """Let go of its thread."""
