@@ -72,7 +72,7 @@ class Controller:
     @property
     def active_fault(self) -> Fault | None:
         """The plant's fault, or the one that stopped it if it has not been enabled since."""
-        return self.plant.active_fault if self.plant.fault else self._last_fault
+        return self._plant_fault() or self._last_fault
 
     @property
     def fault(self) -> str:
@@ -261,7 +261,7 @@ class Controller:
                 self._hold(state.position)
             return state
         now = self._now()
-        if fault := plant.active_fault if plant.fault else self._own_fault(now):
+        if fault := self._plant_fault() or self._own_fault(now):
             self.stop(fault)
             return state
         self._commanded_at, self._stalled = now, 0.0
@@ -335,6 +335,14 @@ class Controller:
             self._stalled += stall * self._was_moving
             self._goals.delay(self.follower.pause(stall, now), stall)
         return now
+
+    def _plant_fault(self) -> Fault | None:
+        if not (message := self.plant.fault):
+            return None
+        # A user's own plant may have only the message.
+        return getattr(self.plant, "active_fault", None) or Fault(
+            FaultKind.SERVO_ERROR, "", message
+        )
 
     def _own_fault(self, now: float) -> Fault | None:
         if self._stalled > self._watchdog:

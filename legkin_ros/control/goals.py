@@ -92,6 +92,7 @@ class GoalReason(StrEnum):
     STOPPED = "stopped"
     FAULT = "fault"
     CANCELLED = "cancelled"
+    OFF_PATH = "off_path"  # by its readings, the robot has left the tolerance of its path
     NOT_ARRIVED = "not_arrived"  # by its readings, the robot is not where it should be
 
 

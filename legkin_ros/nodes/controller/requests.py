@@ -21,6 +21,7 @@ from legkin_ros.errors import JobError, LegkinError
 from legkin_ros.jobs.goal import Goal, usable_status
 from legkin_ros.jobs.move import Mover
 from legkin_ros.msg import JointCommand
+from legkin_ros.nodes.controller.actions import ControlActions
 from legkin_ros.nodes.controller.clocks import SystemClockWatch, check_senders_clock
 from legkin_ros.nodes.controller.messages import setpoint_parts
 from legkin_ros.nodes.conversions import seconds, trajectory_from
@@ -63,6 +64,7 @@ class LoopRequests:
         # Stamps in simulated time owe nothing to either computer's clock.
         self._clock = None if sim_time else SystemClockWatch()
         self._halt: Letter | None = None  # the latest
+        self._action_servers = ControlActions(node, loop, offset)
         self._queue: deque[tuple[Letter, Job[None]]] = deque()
         self._reader = ThreadPoolExecutor(1, "trajectories")
         self._actions: dict[str, Callable[[], str]] = {}
@@ -87,7 +89,8 @@ class LoopRequests:
         self._actions[name], self._handlers[name] = action, self._trigger
 
     def close(self) -> None:
-        """Give up any message that is still being read."""
+        """Give up any message that is still being read, and take no more action goals."""
+        self._action_servers.close()
         self._reader.shutdown(wait=False, cancel_futures=True)
 
     def voided(self, sent: float, received: float) -> bool:
@@ -102,6 +105,10 @@ class LoopRequests:
         """Go on with whatever is waiting for the loop, or for a large message to be read."""
         if self._clock:
             self._clock.stepped()
+        self._action_servers.step()
+        self._step_queue()
+
+    def _step_queue(self) -> None:
         while self._queue:
             entry = self._queue.popleft()
             began = time.monotonic()
@@ -113,7 +120,7 @@ class LoopRequests:
 
     def _deliver(self) -> None:
         self._collect()
-        self.step()
+        self._step_queue()
         self._changed()
 
     def _collect(self) -> None:
@@ -130,7 +137,7 @@ class LoopRequests:
             halt()
             return message
 
-        self._halt = letter
+        self._halt, self._action_servers.quiet_steps = letter, 0
         self._answer(letter, act)
 
     def _has_room(self, size: int) -> bool:
@@ -168,8 +175,12 @@ class LoopRequests:
             self._loop.enable()
             return "enabled"
 
+        # An action's goal does not say when it was sent. So all that were waiting at the last halt
+        # are refused first: three steps with none span a whole turn of the executor.
+        deadline = time.monotonic() + _OVERTAKING
+        while self._halt and self._action_servers.quiet_steps < 3 and time.monotonic() < deadline:
+            yield
         self._answer(letter, enable)
-        yield from ()
 
     def _home(self, letter: Letter) -> Job[None]:
         goal = Goal(GoalKind.HOME)

@@ -17,11 +17,11 @@ from legkin_ros.action import Draw
 from legkin_ros.hardware.emulator.lockstep import rehearse
 from legkin_ros.msg import ControllerState, Target
 from legkin_ros.nodes.bringup.wiring_hardware import HardwareOptions, hardware_processes
-from legkin_ros.nodes.hardware.node import HardwareNode
 from legkin_ros.nodes.runtime import steady_timer
 from legkin_ros.srv import Move
 from support.drawing import SQUARE, distances, pen_xy
 from support.hardware import PATIENT, arm, load, running_emulator, with_entry, write_profile
+from support.hardware_node import LockstepHardware
 from support.ros import launched
 
 FEET = {
@@ -92,7 +92,7 @@ def test_the_pen_arm_draws_the_square(draw_node, protocol, request):
     request.addfinalizer(lambda: probe.node.executor.remove_node(node))
     probe.node.executor.add_node(node)
     with rehearse(robot) as rig:
-        hardware, clock = HardwareNode(node, rig.controller, rig.plant), rig.plant.clock
+        hardware, clock = LockstepHardware(node, rig), rig.plant.clock
 
         def step():
             clock.sleep_until(clock.now() + rig.plant.period)

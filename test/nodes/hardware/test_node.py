@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -13,49 +13,19 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Empty
 from std_srvs.srv import SetBool, Trigger
 
-from legkin_ros.hardware.emulator.lockstep import rehearse
 from legkin_ros.motion.trajectory import Trajectory
 from legkin_ros.msg import ControllerState
 from legkin_ros.nodes.bringup.wiring_hardware import HardwareOptions, hardware_processes
 from legkin_ros.nodes.conversions import seconds, trajectory_message
-from legkin_ros.nodes.hardware.node import HardwareNode
 from legkin_ros.nodes.probe import private_probe
 from support.hardware import PATIENT, Wire, arm, load, running_emulator, with_entry, write_profile
+from support.hardware_node import stepped
 from support.ros import launched
 
 
 @pytest.fixture(autouse=True)
 def private_runtime_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
-
-
-class Stepped:
-    """The node's object on the probe's own node, so that the test makes its time pass."""
-
-    def __init__(self, probe, rig, enable):
-        self.probe, self.rig = probe, rig
-        self.node = HardwareNode(probe.node, rig.controller, rig.plant, enable=enable)
-        self.joints = probe.listen(JointState, "joint_states")
-        self.diagnostics = probe.listen(DiagnosticArray, "/diagnostics")
-
-    def run(self, duration):
-        plant = self.rig.plant
-        for _ in range(round(duration / plant.period)):
-            self.node.cycle()
-            plant.clock.sleep_until(plant.clock.now() + plant.period)
-
-    def report(self):
-        self.diagnostics.clear()
-        self.node.publish_diagnostics()
-        self.probe.until(lambda: self.diagnostics)
-        self.probe.spin(0.05)
-        return {status.name: status for status in self.diagnostics[0].status}
-
-
-@contextmanager
-def stepped(robot, enable=False, emulated=None):
-    with private_probe("left") as probe, rehearse(robot, emulated=emulated) as rig:
-        yield Stepped(probe, rig, enable)
 
 
 def test_enable_true_waits_for_the_servos_and_acts_once():

@@ -15,10 +15,10 @@ from benchmarks.walking import judge, load
 from benchmarks.walking_ros import heard_walk, rows, twist_message
 from legkin_ros.hardware.emulator.lockstep import rehearse
 from legkin_ros.nodes.conversions import stamp
-from legkin_ros.nodes.hardware.node import HardwareNode
 from legkin_ros.nodes.sim.body_sensors import BodySensors
 from legkin_ros.walking.gait import Twist
 from legkin_ros.walking.walker import PERIOD
+from support.hardware_node import LockstepHardware
 from support.ros import simulated
 from support.walking_ros import Lockstep
 
@@ -28,7 +28,7 @@ class Bench:
         self.probe, self.plant, self.has_imu = probe, rehearsal.plant, False
         node = probe.node
         node.set_parameters([Parameter("use_sim_time", value=True)])
-        self._hardware = HardwareNode(node, rehearsal.controller, self.plant)
+        self._hardware = LockstepHardware(node, rehearsal)
         self._body = BodySensors(node, rehearsal.emulator.simulator)
         self._clock_out = node.create_publisher(Clock, "/clock", 10)
         self._due = self._end = self.plant.clock.now()
