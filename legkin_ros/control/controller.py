@@ -340,9 +340,8 @@ class Controller:
         if not (message := self.plant.fault):
             return None
         # A user's own plant may have only the message.
-        return getattr(self.plant, "active_fault", None) or Fault(
-            FaultKind.SERVO_ERROR, "", message
-        )
+        fault = getattr(self.plant, "active_fault", None)
+        return fault or Fault(FaultKind.SERVO_ERROR, "", message)
 
     def _own_fault(self, now: float) -> Fault | None:
         if self._stalled > self._watchdog:

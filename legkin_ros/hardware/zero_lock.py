@@ -12,13 +12,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from legkin_ros.control.faults import Fault, FaultKind
 from legkin_ros.hardware.bus import Bus
 from legkin_ros.hardware.port import Device
 from legkin_ros.hardware.servos.driver import Reading
-from legkin_ros.model.section import Section
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +29,7 @@ _STRAY = 0.25  # rotor turns
 _CONFIRM = "call confirm_rest or run `legkin home --at-rest`"
 
 
-class RotorRecord(Section):
+class RotorRecord(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """The file for one adapter."""
 
     version: Literal[1] = 1

@@ -23,6 +23,9 @@ def as_stopped(rig, protocol, stop, fault=False):
     """Whether every servo does what `stop` means for it."""
     if protocol == "unitree_go":
         return set(drives(rig)) == {"damp" if fault else stop}
+    if (protocol, stop) == ("dynamixel", "damp"):  # its goal trails its joint
+        goals = [shaft.drive.angle - shaft.angle for shaft in rig.emulator.shafts.values()]
+        return np.abs(goals).max() < 2 * count(protocol)
     return {drive == "hold" for drive in drives(rig)} == {stop == "hold"}
 
 
@@ -127,9 +130,9 @@ def test_a_goal_succeeds_only_if_the_readings_are_within_its_tolerance(protocol,
 
 def test_a_drawing_fails_if_a_joint_is_jammed_on_the_way():
     model = arm("unitree_go")
-    with connected(model, emulated=jammed(model, "elbow", 1.7)) as (robot, _):
-        with pytest.raises(JobError, match="elbow|blocked"):
-            robot.draw("square")
+    machine = jammed(model, "elbow", 1.7)
+    with connected(model, emulated=machine) as (robot, _), pytest.raises(JobError, match="blocked"):
+        robot.draw("square")
 
 
 @pytest.mark.parametrize(("velocity", "taken"), [(-0.3, True), (-3.0, False)])

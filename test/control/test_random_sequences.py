@@ -19,7 +19,8 @@ STEPS = 45
 class Model:
     """What must be true, kept apart from the loop. Each public method is one random step."""
 
-    def __init__(self, robot, rig, protocol, seed):
+    def __init__(self, robot, rig, protocol, stop, seed):
+        self.trails = (protocol, stop) == ("dynamixel", "damp")  # the goal follows the joint
         self.robot, self.rig, self.random = robot, rig, random.Random(seed)
         self.wire, self.step = Wire(rig.emulator, protocol), count(protocol)
         self.may_run = True  # false from a stop until the next enable
@@ -128,7 +129,9 @@ class Model:
             slack = self.step + 0.16  # a hand may leave a slack joint past a limit
             assert (goals + self.zero >= robot.lower - (self.step if self.may_run else slack)).all()
             assert (goals + self.zero <= robot.upper + (self.step if self.may_run else slack)).all()
-        if self.held is not None:
+        if self.held is not None and self.trails:
+            assert len(goals) == 0 or np.abs(goals[-1] + self.zero - truth(self.rig)).max() < 0.05
+        elif self.held is not None:
             assert len(np.unique([*self.held, *goals], axis=0)) <= 1, "it moves while disabled"
             self.held = [*self.held, *goals][:1]
         elif self.robot.enabled and len(goals):
@@ -177,7 +180,7 @@ def test_no_sequence_breaks_a_rule():
     for seed, (protocol, stop) in enumerate(STOPS):
         print("seed", seed, protocol, stop)
         with connected(arm(protocol, stop=stop), feed_forward=False) as (robot, rig):
-            model = Model(robot, rig, protocol, seed)
+            model = Model(robot, rig, protocol, stop, seed)
             model._run()
         ends.update(reason for _, reason, _ in model.ends.values())
     # The sequences must reach every kind of end, or they would show little.

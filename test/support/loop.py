@@ -22,10 +22,12 @@ STOPS = [
 @contextmanager
 def connected(robot, **options):
     """An enabled connection, and the rehearsal behind it."""
-    with rehearse(robot, **options) as rig:
-        with Connection(LocalLoop(rig.controller), rig.emulator.simulator) as connection:
-            connection.enable()
-            yield connection, rig
+    with (
+        rehearse(robot, **options) as rig,
+        Connection(LocalLoop(rig.controller), rig.emulator.simulator) as connection,
+    ):
+        connection.enable()
+        yield connection, rig
 
 
 def jammed(robot, joint, least):

@@ -26,7 +26,8 @@ THERE = [Target(position=Point(x=0.3, y=0.2, z=HEIGHT))]
 
 def with_ik(robot, model=ARM):
     robot.run(0.05)
-    return MovingServer(robot.probe.node, Planner(model), Display(robot.probe.node, model))
+    node, planner = robot.probe.node, Planner(model)
+    return MovingServer(node, planner, Display(node, planner.solver, None))
 
 
 def test_other_link_lengths_are_refused():
