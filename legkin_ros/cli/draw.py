@@ -18,6 +18,7 @@ from legkin_ros.cli.common import (
     RobotArgument,
     SceneOption,
     TraceOption,
+    check_outputs,
 )
 from legkin_ros.cli.draw_report import report_failure, report_plan, report_runs, save_runs
 from legkin_ros.cli.draw_run import PlanRunner
@@ -120,9 +121,7 @@ def draw(
         raise LegkinError("--trace records a run, and --dry-run makes none; drop one of them")
     if emulate and port:
         raise LegkinError("--port drives real servos; drop it, or drop --emulate")
-    for path in filter(None, (plot, trace)):
-        if not path.parent.is_dir():
-            raise LegkinError(f"{path}: there is no folder {path.parent}")
+    check_outputs(None, plot, trace)
     unit = math.pi / 180 if degrees else 1.0
     request = replace(
         request_for(drawing, text=text, font=font, speed=speed, elbow=elbow, plain=plain),

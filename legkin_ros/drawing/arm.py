@@ -44,7 +44,9 @@ class PenArm:
         chain: the joints that carry the pen about, with such a lift fixed down. That leaves a
             planar arm its closed-form solver.
         joint_names: those of the chain, and then the lift's.
-        planar: whether the chain cannot take the pen out of the paper's plane.
+        flat: whether no joint but the lift's takes the pen out of one plane.
+        planar: whether the chain cannot take the pen out of the paper's plane. A flat arm's chain
+            can if the paper is tilted or at another height, since it then includes the lift.
         rise: metres by which the chain lifts the pen; zero if it is planar or has a `lift`.
         depth: metres below the surface at which the pen is aimed.
     """
@@ -65,8 +67,9 @@ class PenArm:
         pose = transform((*self.paper.center, self.height), self.paper.rpy)
         self.sheet = Sheet(frozen(pose), self.paper.size)
         self.axis = self._pen_axis()
-        self.rise = 0.0 if self.lift or _rank(self.chain) < 3 else self.lifting.height
-        if self.lift and _rank(self.chain) < 3:
+        self.flat = _rank(self.chain) < 3
+        self.rise = 0.0 if self.lift or self.flat else self.lifting.height
+        if self.lift and self.flat:
             clearance = self._clearance(self.chain.home)
             if not self._paper_is_in_its_plane():  # the lift has to follow the paper
                 self.lift, self.rise, self.chain = None, clearance, self._whole

@@ -26,8 +26,8 @@ _SEARCH_TIME, _SEARCHES = 3.0, 5  # s in all; and tries, since a way may graze b
 
 
 def with_paper(arm: PenArm, scene: Scene) -> Scene:
-    """`scene` with the paper of `arm` as one more obstacle, unless the arm cannot leave it."""
-    if arm.planar:
+    """`scene` with the paper of `arm` as one more obstacle, unless only its pen can near it."""
+    if arm.flat:
         return scene
     pose = arm.sheet.pose @ transform((0, 0, -arm.depth - _SUNK - _THICK / 2))
     pose[:3] = arm.robot.base_pose[:3, :3] @ pose[:3]

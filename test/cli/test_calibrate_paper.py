@@ -38,6 +38,16 @@ def test_on_paper_out_of_level_the_depth_stays_within_half_a_millimetre(tmp_path
     assert len(drawing) > 1000 and np.abs(drawing).max() < 5e-4
 
 
+def test_a_lift_joint_follows_paper_that_is_out_of_level(tmp_path):
+    profile = own_profile(tmp_path / "arm.yaml")
+    points = [(0.22, 0, 0.002), (0.42, 0, -0.001), (0.42, 0.2, -0.001)]
+    assert legkin("calibrate", "paper", profile, table(tmp_path / "points.csv", points)).err == ""
+    with lk.connect(profile) as arm:
+        ink = arm.draw(text="-", speed=0.2).result.ink
+    x, _, z = ink.pen[ink.down].T
+    assert np.ptp(x) > 0.19 and np.abs(z - np.interp(x, (0.22, 0.42), (0.002, -0.001))).max() < 5e-5
+
+
 def test_by_hand_the_torque_is_off_and_the_pen_is_read_where_it_is_put():
     robot, prompts = bundled("plotter"), []
     poses = iter([(-0.8, 2.2, 0.001), (-0.6, 1.6, 0.002), (-0.2, 1.3, 0.003)])

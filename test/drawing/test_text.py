@@ -50,6 +50,12 @@ def test_a_large_o_has_no_facets_and_a_z_keeps_its_corners():
     assert sum(map(len, strokes("Z", "futural", 0.2))) == 6
 
 
+def test_a_large_dot_is_round():
+    (dot,) = text_outline(".", height=0.21).flatten(1e-5)
+    radii = np.linalg.norm(dot - (dot.min(axis=0) + dot.max(axis=0)) / 2, axis=1)
+    assert len(radii) > 20 and 0.95 < radii.min() / radii.max()
+
+
 def test_other_characters_are_replaced_aloud(caplog):
     drawn, expected = strokes("\ufeffe\u0301’\u00a0猫ﬁ¨"), strokes("é' ?fi?")
     np.testing.assert_array_equal(np.concatenate(drawn), np.concatenate(expected))

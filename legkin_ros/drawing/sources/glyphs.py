@@ -15,6 +15,7 @@ from legkin_ros.model.transforms import Array
 
 _BASE_LINE = 9
 _CORNER = np.radians(50)  # the fonts turn by less than this where they mean a curve
+_DOT_SIDE = 1.5  # the fonts draw a dot as a square with sides no longer than this
 _STRAIGHT = 6.5  # a longer side is meant to be straight
 
 _Strokes = list[list[tuple[float, float]]]
@@ -161,6 +162,7 @@ def smooth(points: Array) -> Outline:
     turns, before = np.angle(ways / np.roll(ways, 1)), np.roll(lengths, 1)
     straight = lengths > _STRAIGHT
     rounded = (np.abs(turns) < _CORNER) & ~(straight & np.roll(straight, 1))
+    rounded |= len(sides) == 4 and lengths.max() < _DOT_SIDE and np.allclose(points[0], points[-1])
     rounded[0] &= np.allclose(points[0], points[-1])
     # A circle through three points shares the turn between its sides by their lengths.
     share = np.select([straight, np.roll(straight, 1)], [0.0, 1.0], lengths / (lengths + before))
