@@ -160,7 +160,7 @@ def planning_cost(robot: lk.Robot, strokes: list[np.ndarray], folder: Path) -> n
     drawing = planned(robot, file)
     seconds = time.process_time() - start
     tracemalloc.start()
-    planned(robot, file)
+    plan_in_scene(robot, Request(svg=file), Scene(), simulated=True)  # pieces are not kept
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return np.array([seconds, peak, drawing])

@@ -18,7 +18,11 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
-STEP = re.compile(r"^```python\n(?P<program>(?s:.*?))^```|^(?: {4})?legkin (?P<command>.*)", re.M)
+STEP = re.compile(
+    r"^```python\n(?P<program>(?s:.*?))^```|^(?: {4})?legkin (?P<command>.*)"
+    r"|^```yaml\n# (?P<file>\w+\.yaml)\n(?P<content>(?s:.*?))^```",
+    re.M,
+)
 # These need a device, or run until they are stopped. Their own tests run them.
 NOT_RUN = re.compile(r"--port|^(emulate|up|soak) ")
 
@@ -37,7 +41,9 @@ def test_its_commands_and_programs_run(page, tmp_path, monkeypatch):
     shutil.copy(ROOT / "examples/desk.yaml", tmp_path)
     names = {}
     for step in STEP.finditer(page.read_text(encoding="utf-8").replace("\\\n", " ")):
-        if program := step["program"]:
+        if step["file"]:
+            Path(step["file"]).write_text(step["content"], encoding="utf-8")
+        elif program := step["program"]:
             if program.startswith("# Needs the nodes"):
                 run_beside_the_nodes(program)
             else:

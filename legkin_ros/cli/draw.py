@@ -140,7 +140,7 @@ def draw(
     requests = {"plain": replace(request, plain=True)} if compare else {}
     requests["plain" if plain else "compensated"] = request
     model, world = with_protocol(load(robot), protocol), load_scene(scene)
-    runner = PlanRunner(engine, port, home and not resume, scene=world, emulate=emulate)
+    runner = PlanRunner(engine, port, home, scene=world, emulate=emulate)
     try:
         plans = [plan_in_scene(model, r, world, simulated=not port) for r in requests.values()]
         if plot:  # before a run too, so that a bad name is found first

@@ -170,11 +170,11 @@ class PenArm:
         chain, sheet = self.chain, self.sheet
         seeds = np.vstack([self.home, chain.sample(_STARTS)])
         middles = np.tile(sheet.pose[:3, 3], (len(seeds), 1))
-        postures = upright.solve(middles, self.home, self._limits, seeds)
+        postures = upright.solve(middles, self.home, self._limits, seeds, rough=True)
         postures = postures[np.unique(postures.round(2), axis=0, return_index=True)[1]]
         targets = np.tile(sheet.to_base(sheet.grid(3)), (len(postures), 1))
-        q = upright.solve(targets, np.repeat(postures, 9, axis=0), self._limits)
-        missed = np.linalg.norm(chain.fk(q)[:, :3, 3] - targets, axis=1) > REACHED
+        q = upright.solve(targets, np.repeat(postures, 9, axis=0), self._limits, rough=True)
+        missed = np.linalg.norm(chain.fk(q)[:, :3, 3] - targets, axis=1) > 1e-4 * chain.size
         links = sheet.from_base(chain.frames(postures)[:, :, :3, 3])[..., 2]
         # Links that all postures have behind the paper, as a base may be, do not count.
         behind = (np.minimum(links.max(axis=0), 0.0) - links > 1e-3).any(axis=1)

@@ -19,7 +19,7 @@ _PAPER = "the paper"
 _BORDER = 0.01  # m around the paper that the pen would mark too
 _SUNK, _THICK = 0.001, 0.002  # m: links may graze the paper by the first; the second is its box
 _DEEPEST = 0.02  # m behind the paper from which the pen is still drawn straight out
-_NEAR = 0.003  # m above the paper, from which a careless move might touch it
+_NEAR = 0.03  # m above the paper, from which a careless move might touch it
 _DETOURS = (0.02, 0.05, 0.1, 0.2)  # m above the paper
 _CHECK_STEP = 0.01  # rad
 _SEARCH_TIME, _SEARCHES = 3.0, 5  # s in all; and tries, since a way may graze between its samples
@@ -126,8 +126,8 @@ def _risen(arm: PenArm, q: Array, height: float) -> list[Array]:
     return list(path.q[np.logical_and.accumulate(path.ok & steady)])
 
 
-def is_on_the_paper(arm: PenArm, q: Array) -> bool:
-    """Whether the pen of `arm` is at its paper and could be lifted. `q` has all the joints."""
+def is_over_the_paper(arm: PenArm, q: Array) -> bool:
+    """Whether the pen of `arm` is on or just over its paper, with all the joints at `q`."""
     spot = arm.sheet.from_base(arm.pen_positions(q[None, arm.indices]))[0]
     low, high = surface(arm, [])
     return arm.lifts and bool(np.all((*low, -_DEEPEST) <= spot) and np.all(spot <= (*high, _NEAR)))

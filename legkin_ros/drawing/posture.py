@@ -18,6 +18,7 @@ _LARGEST_STEP = 0.3  # rad
 _FLIP = 0.8  # rad from one point of a fine grid to the next
 _SETTLED = 1e-8  # rad
 _ITERATIONS = 80
+_ROUGH = 30, 1e-4  # in place of those two
 _BATCH = 10_000  # points, which bounds the memory
 
 
@@ -35,7 +36,13 @@ class UprightPosture:
         self._weights = np.where(np.abs(tilting).max(axis=(0, 1)) < 0.02, 1.0, _POSTURE)
 
     def solve(
-        self, targets: Array, reference: Array, limits: Array, seeds: Array | None = None
+        self,
+        targets: Array,
+        reference: Array,
+        limits: Array,
+        seeds: Array | None = None,
+        *,
+        rough: bool = False,
     ) -> Array:
         """The joints for each of the (n, 3) `targets`, in metres, or the nearest to it.
 
@@ -44,15 +51,17 @@ class UprightPosture:
             reference: the posture to stay near: one, or one for each target.
             limits: the lower and the upper limits of the joints, as two rows.
             seeds: where to start from, if not from the reference.
+            rough: stop early, for postures that are only compared.
         """
         references = np.broadcast_to(reference, (len(targets), len(self._units)))
         q = np.clip(references if seeds is None else seeds, *limits)
+        iterations, settled = _ROUGH if rough else (_ITERATIONS, _SETTLED)
         for first in range(0, len(q), _BATCH):
             rows = np.arange(first, min(first + _BATCH, len(q)))
-            for _ in range(_ITERATIONS):
+            for _ in range(iterations):
                 step = self._step(q[rows], targets[rows], references[rows], limits)
                 q[rows] = np.clip(q[rows] + step * self._units, *limits)
-                if not len(rows := rows[np.abs(step).max(axis=1) > _SETTLED]):
+                if not len(rows := rows[np.abs(step).max(axis=1) > settled]):
                     break
         return q
 

@@ -53,7 +53,7 @@ def test_a_large_o_has_no_facets_and_a_z_keeps_its_corners():
 def test_a_large_dot_is_round():
     (dot,) = text_outline(".", height=0.21).flatten(1e-5)
     radii = np.linalg.norm(dot - (dot.min(axis=0) + dot.max(axis=0)) / 2, axis=1)
-    assert len(radii) > 20 and 0.95 < radii.min() / radii.max()
+    assert len(radii) > 20 and radii.min() / radii.max() > 0.95
 
 
 def test_other_characters_are_replaced_aloud(caplog):

@@ -81,12 +81,17 @@ class Plotter:
         return answer.result.message
 
     @property
+    def readings(self):
+        """By their stamps: a paused simulator repeats its last."""
+        return {seconds(message.header.stamp): message.position for message in self.joints}
+
+    @property
     def q(self):
-        return np.array([message.position for message in self.joints])
+        return np.array(list(self.readings.values()))
 
     @property
     def times(self):
-        return np.array([seconds(message.header.stamp) for message in self.joints])
+        return np.array(list(self.readings))
 
     def shown(self, name):
         """The markers of a namespace that RViz would have by now."""
