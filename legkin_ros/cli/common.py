@@ -91,8 +91,13 @@ def check_outputs(plot: Path | None, *others: Path | None) -> None:
         raise LegkinError(f"{plot}: cannot draw that kind of file; use .png, .svg, .pdf or .gif")
 
 
-def report(result: Mapping[str, Any], text: str, as_json: bool) -> None:
-    """Print the result for a program or for a person. NumPy values are welcome; NaN is not."""
+def report(result: Mapping[str, Any], text: str, as_json: bool, note: str = "") -> None:
+    """Print the `result` for a program or the `text` for a person, either with any `note`.
+
+    NumPy values are welcome; NaN is not.
+    """
+    if note:
+        result, text = {**result, "note": note}, f"{text}\n{note}"
     print(json.dumps(result, allow_nan=False, default=lambda v: v.tolist()) if as_json else text)
 
 

@@ -112,6 +112,7 @@ def draw(
     """
     from legkin_ros.connection.drawing import plan_in_scene, request_for
     from legkin_ros.derive.load import load
+    from legkin_ros.derive.servos import ideal_servos_note
     from legkin_ros.hardware.layout import with_protocol
     from legkin_ros.model.scene import load_scene
 
@@ -158,4 +159,4 @@ def draw(
         raise
     runs = dict(zip(requests, runner.results, strict=True))
     save_runs(runs, plot, trace)
-    report_runs(runs, as_json)
+    report_runs(runs, as_json, "" if port else ideal_servos_note(model))

@@ -55,15 +55,18 @@ def report_plan(plan: "Plan", as_json: bool) -> None:
     report(_values(None, plan.duration) | details, "\n".join(lines), as_json)
 
 
-def report_runs(runs: "Mapping[str, DrawingResult]", as_json: bool) -> None:
-    """Print the named `runs`, for a program with `as_json`. Any before the last is a plain one."""
+def report_runs(runs: "Mapping[str, DrawingResult]", as_json: bool, note: str = "") -> None:
+    """Print the named `runs` and any `note`, for a program with `as_json`.
+
+    Any run before the last is a plain one.
+    """
     *before, last = values = [_values(run.figures, run.plan.duration) for run in runs.values()]
     lines = [
         f"{name}: drawn in {found['duration_s']:.2f} s, "
         + ("error not measured" if found["rms_mm"] is None else _MEASURED.format(**found))
         for name, found in zip(runs, values, strict=True)
     ]
-    report(last | ({"plain": before[0]} if before else {}), "\n".join(lines), as_json)
+    report(last | ({"plain": before[0]} if before else {}), "\n".join(lines), as_json, note)
 
 
 def report_failure(error: JobError, runs: "Sequence[DrawingResult]", as_json: bool) -> None:

@@ -125,6 +125,7 @@ def move(
     """
     from legkin_ros.cli.rig import ready_robot
     from legkin_ros.derive.load import load
+    from legkin_ros.derive.servos import ideal_servos_note
     from legkin_ros.hardware.layout import with_protocol
     from legkin_ros.jobs.grip import find_gripper
     from legkin_ros.model.scene import load_scene
@@ -172,7 +173,7 @@ def move(
             status = error.status.name if isinstance(error, RefusedError) else "FAILED"
             report(result | {"status": status, "message": str(error)}, "", as_json)
         raise
-    report(result, "OK: " + "\n".join(lines), as_json)
+    report(result, "OK: " + "\n".join(lines), as_json, "" if port else ideal_servos_note(model))
 
 
 def _targets(

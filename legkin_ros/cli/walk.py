@@ -65,6 +65,7 @@ def walk(
     from legkin_ros.cli.rig import ready_robot
     from legkin_ros.connection.walking import shove_at
     from legkin_ros.derive.load import load
+    from legkin_ros.derive.servos import ideal_servos_note
     from legkin_ros.hardware.layout import with_protocol
     from legkin_ros.jobs.walk import check_walk
     from legkin_ros.walking.gait import Twist
@@ -98,7 +99,8 @@ def walk(
     title = f"{robot.name} {'on its servos' if port else f'in {engine}'}"
     title += f", on {scene}" if scene else ""
     _save(goal.result, walker.legs, title, plot, gif, trace)
-    _report(goal.result, title, str(failure or ""), as_json)
+    note = "" if port else ideal_servos_note(robot)
+    _report(goal.result, title, str(failure or ""), note, as_json)
     if failure:
         raise failure
 
@@ -129,7 +131,7 @@ def _save(
         animate_walk(result, legs, title, gif)
 
 
-def _report(result: "Walk", title: str, failure: str, as_json: bool) -> None:
+def _report(result: "Walk", title: str, failure: str, note: str, as_json: bool) -> None:
     from legkin_ros.sim.joint_loads import load_table
 
     gait, measured = result.gait, result.measured
@@ -165,4 +167,5 @@ def _report(result: "Walk", title: str, failure: str, as_json: bool) -> None:
         },
         "\n".join([*lines, "", load_table(result.loads)]),
         as_json,
+        note,
     )

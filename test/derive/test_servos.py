@@ -7,6 +7,7 @@ from legkin_ros.hardware.layout import with_protocol
 from legkin_ros.model.profile.calibration import update_calibration
 from legkin_ros.model.servo_models import SERVO_MODELS
 from legkin_ros.sim.simulator import Simulator
+from support.cli import legkin
 from support.drawing import bundled, own_profile
 from support.models import arm_profile
 
@@ -70,3 +71,9 @@ def test_a_result_owns_up_to_ideal_servos_only_where_real_ones_differ():
     assert not ideal_servos_note(bundled("so101"))
     assert not ideal_servos_note(with_protocol(bundled("pen_arm"), "unitree_go"))
     assert not ideal_servos_note(lk.from_dh([{"a": 0.1}]))
+
+
+def test_the_commands_end_a_simulated_result_with_that_note():
+    moved = legkin("move", "pen_arm", "--xyz", "0.33,0.1,0", "--json")
+    drawn = legkin("draw", "pen_arm", "--text", "l", "--true-size")
+    assert "assumed ideal servos" in moved.json["note"] and moved.json["note"] in drawn.out
