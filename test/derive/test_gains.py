@@ -22,9 +22,19 @@ def test_mass_matrix_and_weight_are_mujocos():
     )
 
 
-def test_the_bare_a1_gets_the_gains_that_it_is_known_to_trot_on():
-    for servo in lk.load(PYBULLET_DATA / "a1/a1.urdf").servos.values():
-        assert (servo.kp, servo.kd) == pytest.approx((100, 2), rel=0.02)
+@pytest.mark.parametrize("file", ["quadruped/spirit40.urdf", "mini_cheetah/mini_cheetah.urdf"])
+def test_robots_that_the_rule_was_not_fitted_to_stand_firm_and_do_not_ring(file):
+    """The constants come from the A1, so the physics of other robots has to judge them."""
+    robot = lk.load(PYBULLET_DATA / file)
+    with Simulator(robot) as sim:
+        sim.sleep_until(0.5)
+        standing = sim.ground_truth().pose[2, 3]
+        sim.shove([0.0, 0.0, -0.5])
+        heights = np.array([sim.step() or sim.ground_truth().pose[2, 3] for _ in range(400)])
+    assert standing == pytest.approx(robot.base_pose[2, 3], rel=0.04)
+    dips = standing - heights
+    assert 0.01 < dips.max() / standing < 0.1  # it gives, but not far
+    assert np.abs(dips[200:]).max() < 0.25 * dips.max()
 
 
 def test_a_kp_alone_is_critically_damped(tmp_path):
