@@ -215,6 +215,7 @@ def _run(arm: "Connection", chain: "Chain", request: "MoveRequest") -> MoveRun:
     from legkin_ros.motion.targets import Target
 
     robot, simulator, miss = chain.robot, arm.simulator, None
+    goal = arm.move(request, wait=False)  # a standing robot has shifted its weight by then
     recorder = Recorder(
         arm.loop.status.time,
         lambda state: (
@@ -222,7 +223,6 @@ def _run(arm: "Connection", chain: "Chain", request: "MoveRequest") -> MoveRun:
         ),
     )
     with arm.listening(recorder), progress("moving") as advance:
-        goal = arm.move(request, wait=False)
         try:
             goal.wait(advance)
         except GoalError as error:

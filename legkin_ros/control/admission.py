@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 EASED = 0.01  # rad past a limit that a point may lie, as a measured pose does; it is moved inside
 _OVERSHOOT = 1e-3  # rad or m that the curve between two points may pass a limit; it is clipped
 _LARGEST = 1e9  # beyond any real value, and small enough that no polynomial overflows
+_PIECE = 0.25  # s; the longest piece of a stream
 _TOO_FAST = 1.0 + 1e-6
 _TOO_HARD = 1.02  # of an acceleration limit, which a sampled plan meets only nearly
 _NO_TIME = 1e-3  # s
@@ -103,9 +104,8 @@ def admit(robot: Robot, trajectory: Trajectory, *, planned: bool = False) -> Adm
         knots[:, VELOCITY] /= slowing
         knots[:, ACCELERATION] /= slowing**2
         name = trajectory.joint_names[excess.argmax()]
-        log.warning(
-            "trajectory slowed %.3g times to keep %s within its %s limit", slowing, name, limit
-        )
+        message = "trajectory slowed %.3g times to keep %s within its %s limit"
+        log.log(_level(planned, trajectory.times), message, slowing, name, limit)
     return Admitted(joints, times, knots, degrees, segments, planned)
 
 
@@ -151,11 +151,17 @@ def approach(
             degree = min(degree, spline.CUBIC)
     if duration[0] > asked + 1e-3:
         name = robot.joint_names[joints[(peaks / limits).argmax()]]
-        log.warning(
+        log.log(
+            _level(admitted.planned, admitted.times),
             "approach to the first point slowed from %.3f s to %.3f s to keep %s within its %s",
             asked, duration[0], name, "limits" if bounded else "speed limit",
         )  # fmt: skip
     return segments[0], float(duration[0])
+
+
+def _level(planned: bool, times: Array) -> int:
+    """A walk sends a hundred short pieces a second, and says for itself what holds it back."""
+    return logging.DEBUG if planned and times[-1] <= _PIECE else logging.WARNING
 
 
 def check_approach(robot: Robot, joints: NDArray[np.intp], segment: Array) -> None:

@@ -44,7 +44,7 @@ def with_tips(robot: Robot, problems: list[Problem]) -> Robot:
     poses = robot.link_poses(robot.home_q)
     chosen = {body_of(robot, tip): tip for tip in reversed(named)}
     found = robot.tips or [far_end(robot, poses, body) for body in end_bodies(robot, poses)]
-    ends = [chosen.get(body_of(robot, tip), tip) for tip in found]
+    ends = [_named_end(robot, chosen, tip) for tip in found]
     legs = []
     for tip, joints in _alike(robot, poses, ends).items():
         foot: str | None = tip
@@ -63,6 +63,13 @@ def with_tips(robot: Robot, problems: list[Problem]) -> Robot:
     tips = tuple(dict.fromkeys(named or ends))
     legs = legs if len(legs) >= MIN_LEGS else []
     return replace(robot, tips=tips, tip_axes=axes, legs=tuple(legs))
+
+
+def _named_end(robot: Robot, chosen: dict[str, str], tip: str) -> str:
+    """The profile's tip for the limb that ends at `tip`. It may leave out a wheel or an ankle."""
+    joints = [joint for joint in robot.path(tip) if joint.moves and not joint.mimic]
+    calf = body_of(robot, joints[-1].parent) if len(joints) == 4 else ""
+    return chosen.get(body_of(robot, tip)) or chosen.get(calf) or tip
 
 
 def _add_tip(robot: Robot, tip: Tip, problems: list[Problem]) -> tuple[Robot, str]:

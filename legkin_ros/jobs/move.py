@@ -16,13 +16,15 @@ from legkin_ros.control.status import LoopStatus
 from legkin_ros.jobs.goal import Goal, arrival, check_not_voided, claim, hand_over, usable_status
 from legkin_ros.jobs.hands import Hands
 from legkin_ros.model.transforms import Array
+from legkin_ros.motion.legs import Legs, can_walk
 from legkin_ros.motion.planner import Move, Planner
 from legkin_ros.motion.request import MoveRequest
 from legkin_ros.motion.rest import brake_time
 from legkin_ros.motion.route import Present
-from legkin_ros.motion.targets import Target
+from legkin_ros.motion.targets import RefusedError, Target
 from legkin_ros.motion.trajectory import Trajectory
 from legkin_ros.motion.underway import Underway
+from legkin_ros.motion.weight_shift import shift_time, weight_shift
 
 _QUICK = 0.03  # s of planning, after which moving joints are no longer where the plan begins
 _HORIZONS = (0.02, 0.1)  # s in which a streamed target is reached: the stream's period, in these
@@ -48,19 +50,23 @@ class Mover:
         self.planner, self._link = planner, link
         self._measured = measured or (lambda: link.state.position if link.state else None)
         self._hands = Hands(planner.robot, planner.collides, self._measured)
+        self._legs = Legs(planner.robot) if can_walk(planner.robot) else None
         self._underway = Underway()
         self._streams: dict[tuple[int, ...], tuple[str, float]] = {}  # tag, and last real time
 
     def move(self, goal: Goal, request: MoveRequest) -> Job[Move]:
         """Make the move that `request` asks for.
 
-        The plan is in `goal.result` as soon as the loop has taken it.
+        The plan is in `goal.result` as soon as the loop has taken it. Before that, a standing robot
+        shifts its weight off any foot that is to move.
         """
 
         def plan(present: Present) -> Trajectory:
             goal.result = request.plan(self.planner, present)
             return goal.result.trajectory
 
+        if self._legs and request.targets:
+            yield from self._shift_weight(goal, request, self._legs)
         yield from self.run(goal, request.moved_joints(self.planner), plan)
         self._check_tips(goal.result)
         return goal.result
@@ -180,6 +186,30 @@ class Mover:
         trajectory = plan(present, min(max(now - last, _HORIZONS[0]), _HORIZONS[1]))
         link.send(trajectory, tag)
         self._underway.note(tag, trajectory, status.time + present.age)
+
+    def _shift_weight(self, goal: Goal, request: MoveRequest, legs: Legs) -> Job[None]:
+        """A goal of its own, so that `goal` begins with the motion that was asked for."""
+        joints = request.moved_joints(self.planner)
+        status = yield from claim(self._link, goal, joints)
+        ends = {target.tip: target.position for target in request.targets}
+        if not all(np.isfinite(end).all() for end in ends.values()):
+            return  # the planner says what is wrong with it
+        try:
+            targets = weight_shift(legs, status.position, ends)
+        except RefusedError:
+            request.plan(self.planner, self._present(status, joints))  # its refusal comes first
+            raise
+        if targets:
+            request.plan(self.planner, self._present(status, joints))  # a refusal moves nothing
+            shift = Goal(goal.kind, requested=goal.requested)
+            everything = MoveRequest(targets, duration=shift_time(legs))
+
+            def plan(present: Present) -> Trajectory:
+                return everything.plan(self.planner, present).trajectory
+
+            for _ in self.run(shift, everything.moved_joints(self.planner), plan):
+                shift.cancel_requested = goal.cancel_requested
+                yield
 
     def _plan(
         self, goal: Goal, joints: list[int], plan: Callable[[Present], Trajectory]

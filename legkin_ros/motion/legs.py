@@ -74,8 +74,9 @@ class Legs:
         self.home = robot.home_q[self.indices]
         self.lower, self.upper = robot.lower[self.indices], robot.upper[self.indices]
         self.max_speed = robot.max_speed[self.indices]
-        self.foot_radii = np.array([leg.foot_radius for leg in robot.legs])
+        self.foot_radii = np.array([leg.foot_radius for leg in robot.legs], float)
         self._chains = [Chain(robot, leg.tip) for leg in robot.legs]
+        self._damping = 1e-8 * np.eye(self.joints_each)
         self.home_feet = self.fk(self.home).positions
 
         poses = robot.link_poses(robot.home_q)
@@ -131,8 +132,8 @@ class Legs:
         if self.joints_each == 2:
             jacobians, motion = _PRIORITY * jacobians, _PRIORITY[:, 0] * motion
         transposed = jacobians.swapaxes(-1, -2)
-        normal = transposed @ jacobians + 1e-8 * np.eye(self.joints_each)
-        return np.linalg.solve(normal, transposed @ motion[..., None])[..., 0].astype(float)
+        normal = transposed @ jacobians + self._damping
+        return np.linalg.solve(normal, transposed @ motion[..., None])[..., 0]
 
     def height(self, feet: Array) -> float:
         """Of the hips above `feet`, in m."""

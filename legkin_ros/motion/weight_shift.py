@@ -1,12 +1,13 @@
 """Taking a standing robot's weight off the feet that are about to move."""
 
+import math
 from collections.abc import Mapping
 from itertools import combinations
 
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from legkin_ros.model.transforms import Array
+from legkin_ros.model.transforms import GRAVITY, Array
 from legkin_ros.motion.body_pose import lowest_standing_height
 from legkin_ros.motion.legs import Legs
 from legkin_ros.motion.targets import Outcome, RefusedError, Target
@@ -40,9 +41,9 @@ def weight_shift(legs: Legs, q: Array, goals: Mapping[str, Array]) -> list[Targe
     standing, up = _support(feet, center(feet), size)
     staying = standing & ~moving
     if staying.sum() < 3:
-        # That is a move of the trunk over planted feet, or else a fall.
+        # With several feet, that is a move of the trunk over them, or else a fall.
         standing, up = _support(ends, center(ends), size)
-        if _margin(ends[standing], center(ends), up) > _LEAST_MARGIN * size:
+        if moving.sum() > 1 and _margin(ends[standing], center(ends), up) > _LEAST_MARGIN * size:
             return []
     else:
         way = feet[staying].mean(axis=0) - center(feet)
@@ -69,6 +70,11 @@ def weight_shift(legs: Legs, q: Array, goals: Mapping[str, Array]) -> list[Targe
         f"{robot.name} would tip over: its weight cannot be kept between three standing feet while "
         f"{names} moves; put the other feet down first, or hang it up with base: fixed",
     )
+
+
+def shift_time(legs: Legs) -> float:
+    """Seconds for a weight shift. Any faster, a tall robot would rock on to its outer feet."""
+    return 8 * math.sqrt(legs.home_height / GRAVITY)
 
 
 def _support(feet: Array, center: Array, size: float) -> tuple[Array, Array]:

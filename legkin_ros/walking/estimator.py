@@ -10,6 +10,7 @@ from legkin_ros.control.imu import Imu
 from legkin_ros.model.transforms import GRAVITY, Array
 from legkin_ros.motion.legs import Feet, Legs
 from legkin_ros.walking.attitude import Attitude
+from legkin_ros.walking.kernels import feet_vote
 from legkin_ros.walking.rotations import UP, turn
 from legkin_ros.walking.touch import TOUCHING
 
@@ -125,11 +126,10 @@ class Estimator:
         position = np.zeros(3) if last is None else last.position.copy()
         dt = math.inf if last is None else time - last.time
         if dt <= LONGEST_GAP:
-            moved = self._moved(before, self._feet, rotation @ by_gyro.T)
-            say, doubt = trust, _DOUBT if stepping else 1e-12
+            say, doubt = np.asarray(trust, float), _DOUBT if stepping else 1e-12
             if stepping and forces is not None:  # a foot that carries little is apt to slide
                 say, doubt = trust * np.minimum(forces[:, 2] / self._firm, 1.0) ** 2, _FELT_DOUBT
-            position += self._fuse(moved, say, doubt, dt)
+            position += self._fuse(before, rotation @ by_gyro.T, say, doubt, dt)
         if rotation[2, 2] < UPRIGHT:
             self._footholds[:] = self._floor
         elif stepping:
@@ -163,23 +163,14 @@ class Estimator:
         self._footholds -= drift
         return drift
 
-    def _moved(self, before: Feet, after: Feet, to_odom: Array) -> Array:
-        """How far the body has gone according to each foot, if that foot stood."""
+    def _fuse(self, before: Feet, to_odom: Array, say: Array, doubt: float, dt: float) -> Array:
+        """Correct the velocity by the feet's motion, and return how far the body has gone."""
         # Differences of positions, unlike joint speeds, lose nothing between samples.
-        moved = (before.positions - after.positions) @ to_odom.T
-        # A round foot rolls: its centre moves by its radius times the angle that it turns.
-        rolled = to_odom @ after.rotations @ (to_odom @ before.rotations).transpose(0, 2, 1)
-        moved[:, :2] += (rolled[:, :2, 2] - rolled[:, 2, :2]) * self._legs.foot_radii[:, None] / 2
-        return moved
-
-    def _fuse(self, moved: Array, trust: Array, doubt: float, dt: float) -> Array:
-        """Correct the velocity by the feet, and return how far the body has gone."""
-        expected = self._velocity * dt
-        surprises = moved - expected
-        # A foot that disagrees with the accelerometer is slipping, or not yet down.
-        weights = trust / (1 + (surprises * surprises).sum(axis=1) / (_SLIP * dt) ** 2)
-        surprise = weights @ surprises / max(weights.sum(), doubt)
-        self._correction = surprise / dt / max(_VELOCITY_TIME, dt)
+        moved = (before.positions - self._feet.positions) @ to_odom.T
+        rolled = to_odom @ self._feet.rotations @ (to_odom @ before.rotations).transpose(0, 2, 1)
+        expected, surprise, radii = self._velocity * dt, np.empty(3), self._legs.foot_radii
+        feet_vote()(moved, rolled, radii, say, expected, _SLIP * dt, doubt, surprise)
+        self._correction = surprise / (dt * max(_VELOCITY_TIME, dt))
         self._velocity += self._correction * dt
         return expected + surprise
 

@@ -18,11 +18,19 @@ def skew(vector: Array) -> Array:
 
 def turn(vector: Array) -> Array:
     """The rotation about `vector` by its length."""
-    angle = math.hypot(*vector.tolist())
+    x, y, z = vector.tolist()
+    angle = math.hypot(x, y, z)
     if angle < 1e-12:
         return _IDENTITY
-    k = skew(vector / angle)
-    return _IDENTITY + math.sin(angle) * k + (1 - math.cos(angle)) * k.dot(k)
+    x, y, z, s, c = x / angle, y / angle, z / angle, math.sin(angle), math.cos(angle)
+    xy, xz, yz = x * y * (1 - c), x * z * (1 - c), y * z * (1 - c)
+    return np.array(
+        (
+            (c + x * x * (1 - c), xy - z * s, xz + y * s),
+            (xy + z * s, c + y * y * (1 - c), yz - x * s),
+            (xz - y * s, yz + x * s, c + z * z * (1 - c)),
+        )
+    )
 
 
 def heading(rotation: Array) -> float:

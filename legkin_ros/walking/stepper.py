@@ -36,6 +36,7 @@ _LONGER_SWING = 1.0, 1.04
 
 _RUNNING, _CAREFUL = 0.75, 0.4  # speeds at which each holds fully
 _PUSH = 0.5  # how much of the velocity error the standing feet work against
+_TRACTION = 0.07  # over the ground's gradient, the largest such error
 _CATCH = 0.5  # a foot lands further out by this much of the velocity error
 _CHANGE_OF_MIND = 4.0  # how fast a landing point may move, at lift-off
 _SLOPE_TIME = 1.2
@@ -124,7 +125,9 @@ class Stepper:
             ahead, left, trunk.yaw_rate = gait.effort_for(pacing.command + pacing.trim, turning)
             velocity = complex(ahead, left) * forward
             goal, self._rotation, self._torque = velocity, trunk.rotation, np.zeros(3)
-        trunk.velocity = velocity + _PUSH * (goal - velocity)
+        # On a slope, feet that pushed any harder would only slide.
+        most = _TRACTION * gait.pace / max(abs(self._ground.slope), 1e-6)
+        trunk.velocity = velocity + _PUSH * at_most(goal - velocity, most)
 
         for leg, foot in zip(schedule.legs, self._feet, strict=True):
             if leg.swung is not None and leg.swung >= self._longest_swing:
@@ -136,9 +139,10 @@ class Stepper:
     def feet(self, ahead: float) -> tuple[Array, Array]:
         """The feet's positions and velocities in the body frame, `ahead` seconds from now."""
         pairs = zip(self._schedule.legs, self._feet, strict=True)
-        feet, speeds = self._trunk.in_body([self._motion(*pair, ahead) for pair in pairs], ahead)
+        motion = self._trunk.in_body([self._motion(*pair, ahead) for pair in pairs], ahead)
         if self.gait.closed_loop:
-            return within_reach(self._legs, self.gait.height, feet, speeds)
+            within_reach(self._legs, self.gait.height, motion)
+        feet, speeds = motion[0], motion[1]
         if self.gait.lean:
             lean = self._lean(ahead)
             feet[:, 1] += lean
@@ -173,7 +177,7 @@ class Stepper:
             else:
                 point -= trunk.velocity * (HALT_TIME - last) / 4
             points.append((point, z + crouch, 0j, 0.0))
-        return within_reach(self._legs, gait.height, *trunk.in_body(points, last))[0]
+        return within_reach(self._legs, gait.height, trunk.in_body(points, last))[0]
 
     def loads(self, ahead: float) -> Array:
         """1 for each foot that carries weight in `ahead` s, and 0 for the others."""
@@ -205,6 +209,11 @@ class Stepper:
             if leg.swung is not None
         ]
 
+    @property
+    def _groping(self) -> float:
+        """As `_care`, but not on a smooth slope, where high and hard steps make the feet slide."""
+        return self._care * (1 - self._ground.rampness)
+
     def _blend(self, pair: tuple[float, float]) -> float:
         return pair[0] + (pair[1] - pair[0]) * self._care
 
@@ -218,7 +227,8 @@ class Stepper:
         self._care += min(max(care - self._care, -3 * dt), 3 * dt)
         schedule.period = gait.period * self._blend(_LONGER_SWING)
         schedule.swing = (1 - gait.duty) * schedule.period
-        self._sink = self._blend(_SINK) * gait.pace * gait.softness**0.5 if self._feels else 0.0
+        sink = _SINK[0] + (_SINK[1] - _SINK[0]) * self._groping
+        self._sink = sink * gait.pace * gait.softness**0.5 if self._feels else 0.0
         self._longest_swing = 1 + self._blend(_PATIENCE) * gait.pendulum / schedule.swing
         self.ending = wanted == STILL and self._calm > schedule.swing
         if not self.ending:
@@ -243,7 +253,7 @@ class Stepper:
                 if loaded:
                     ground.places[i], ground.heights[i] = place, z
             elif leg.swung > _EARLIEST_TOUCHDOWN and up > max(_TOUCHDOWN, sideways / 2):
-                press = _PRESS * gait.height * gait.softness
+                press = _PRESS * gait.height * gait.softness * (1 - self._ground.rampness / 2)
                 foot.place, foot.height, foot.unloaded = place, z - press, 0.0
                 ground.touch(i, place, z)
                 schedule.land(leg, last=self.ending)
@@ -269,8 +279,7 @@ class Stepper:
                 complex(wanted.forward, wanted.sideways), wanted.yaw_rate
             )
             stride, turning = (stride + complex(ahead, left) * forward) / 2, (turning + yaw) / 2
-        # A leg that swings high takes weight off the others, which on a slope then slide.
-        lift = gait.lift + (gait.high_lift - gait.lift) * self._care * (1 - self._ground.rampness)
+        lift = gait.lift + (gait.high_lift - gait.lift) * self._groping
         for leg, foot, (x, y, _) in zip(
             schedule.legs, self._feet, (homes @ trunk.rotation.T).tolist(), strict=True
         ):

@@ -13,6 +13,7 @@ from legkin_ros.model.transforms import Array, rpy_of
 from legkin_ros.motion.body_pose import from_rpy
 from legkin_ros.walking.gait import Gait
 from legkin_ros.walking.ground import Ground
+from legkin_ros.walking.kernels import seen_from
 from legkin_ros.walking.rotations import heading
 
 _PITCH_SHARE, _ROLL_SHARE = 0.8, 0.5  # of the ground's slope that the trunk follows
@@ -75,14 +76,10 @@ class Trunk:
         half_turn = cmath.rect(1.0, self.yaw_rate * ahead / 2)
         origin = self.place + self.velocity * half_turn * ahead
         moving, z = self.velocity * half_turn * half_turn, self.z + self._climb * ahead
-        rows = []
-        for place, height, velocity, climb in motions:
-            place -= origin
-            velocity -= moving + 1j * self.yaw_rate * place
-            rows.append((place.real, place.imag, height - z))
-            rows.append((velocity.real, velocity.imag, climb - self._climb))
         rotation = from_rpy(self._tilt.real, self._tilt.imag, self.heading + self.yaw_rate * ahead)
-        return (np.array(rows) @ rotation).reshape(-1, 2, 3).swapaxes(0, 1)
+        rows, out = np.array(motions, complex), np.empty((2, len(motions), 3))
+        seen_from()(rows, origin, moving, z, self._climb, self.yaw_rate, rotation, out)
+        return out
 
     def _tilt_for_ground(self) -> complex:
         slope = self._ground.slope * cmath.rect(1.0, -self.heading)

@@ -17,7 +17,7 @@ from legkin_ros.model.yaml_sections import describe
 from legkin_ros.motion.body_pose import BodyPose, lowest_standing_height, lying_height
 from legkin_ros.motion.legs import Legs
 from legkin_ros.motion.trajectory import Trajectory
-from legkin_ros.walking import forces
+from legkin_ros.walking import forces, kernels
 from legkin_ros.walking.commands import Commands
 from legkin_ros.walking.drift import Drift
 from legkin_ros.walking.estimator import Estimate
@@ -59,6 +59,7 @@ class Walker:
         self._settings = self._fitted = robot.profile.gait
         self.gait = gait_for(self.legs)
         self._lying = self.legs.ik(self.legs.feet_at(lying_height(self.legs)), self.legs.home)[0]
+        kernels.compile_all()
         self._restart()
 
     def _restart(self) -> None:

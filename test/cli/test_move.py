@@ -69,8 +69,8 @@ def test_a_tip_that_does_not_arrive_is_a_failure(tmp_path):
 
 
 def test_a_fall_is_a_failure_and_is_still_drawn(tmp_path):
-    foot = ("--tip", "FR_foot", "--xyz", "0.12,-0.1,-0.2", "--duration", 1.5)
-    outcome = legkin("move", "quadruped", *foot, "--plot", tmp_path / "fall.png")
+    leg = ("--tip", "FR_foot", "--joints", "0,1.2,2.2", "--duration", 1.5)
+    outcome = legkin("move", "quadruped", *leg, "--plot", tmp_path / "fall.png")
     assert outcome.code == 1 and "fell over" in outcome.err
     assert Image.open(tmp_path / "fall.png").width > 500
 

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import legkin_ros as lk
 from support.cli import legkin
+from support.hardware import running_emulator
 
 
 def test_it_reports_and_records_the_same_walk(tmp_path):
@@ -43,3 +45,37 @@ def test_bad_input_is_named(arguments, message):
     outcome = legkin("walk", *arguments)
     assert outcome.code == 2
     assert message in outcome.err
+
+
+def test_a_stall_is_a_failed_job():
+    outcome = legkin("walk", "hobby_dog", "--vx", 0.25, "--scene", "step:0.1", "--seconds", 6)
+    assert outcome.code == 1
+    assert "stalled" in outcome.err
+    assert "on step:0.1" in outcome.out
+
+
+def test_it_walks_with_no_imu_and_reports_each_joint_as_check_does():
+    walking = legkin("check", "a1", "--json").json["walking"]
+    joints = legkin("walk", "a1", *walking["options"].split(), "--json").json["joints"]
+    for walked, checked in zip(joints, walking["joints"], strict=True):
+        assert walked == pytest.approx(checked, rel=0.02)
+    peaks = {load["joint"]: load["peak_torque"] for load in joints}
+    assert peaks["FR_upper_joint"] > 5.0  # standing on two legs takes 0.3 N·m
+
+    blind = legkin("walk", "a1", "--vx", 0.2, "--seconds", 2.5, "--no-imu", "--json")
+    assert blind.code == 0, blind.err
+    assert blind.json["gait"]["open_loop_because"] == "it has no IMU"
+    assert blind.json["vx"] == pytest.approx(0.2, rel=0.3)
+
+
+def test_it_walks_on_a_port(tmp_path):
+    with running_emulator(lk.load("hobby_dog"), tmp_path) as emulator:
+        port = emulator.lines[0].path
+        outcome = legkin(
+            "walk", "hobby_dog", "--vx", 0.15, "--seconds", 3, "--port", port, "--json"
+        )
+        assert outcome.code == 0, outcome.err
+        x, _, z = emulator.simulator.ground_truth().pose[:3, 3]
+    assert x > 0.15 and z > 0.1
+    assert (outcome.json["measured"], outcome.json["max_tilt_deg"]) == (False, None)
+    assert outcome.json["joints"][0]["peak_torque"] is None

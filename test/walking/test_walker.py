@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.walking import load
+from benchmarks.walking import FIGURES, falls_when_halted, load
 from legkin_ros.connection.walk_rig import WalkRig
 from legkin_ros.control.imu import Imu
 from legkin_ros.errors import JobError, LegkinError
@@ -264,3 +264,20 @@ def test_held_up_in_mid_stride_it_halts_on_its_feet_and_then_goes_on(moment, cap
         rig.run(2.5, Twist(0.5))
         assert speed(rig) == pytest.approx(0.5, abs=0.1)
     assert "the trot has halted" in caplog.text
+
+
+def test_it_catches_a_push_while_idle_and_goes_idle_again():
+    with standing(seconds=1.2) as rig:
+        assert not rig.walker.active
+        rig.shove(1.0)
+        rig.run(0.2)
+        assert rig.walker.trot
+        rig.run(3.5)
+        assert not rig.walker.active
+        assert feet_on_floor(rig) == 4
+        assert np.abs(rig.body_pose()[3:5]).max() < 0.05
+
+
+@pytest.mark.parametrize("robot", ["a1", "quadruped"])
+def test_a_halt_from_top_speed_leaves_it_on_its_feet(robot):
+    assert not falls_when_halted(robot, Twist(FIGURES[robot][0]), moment=0.25)

@@ -333,6 +333,8 @@ def test_a_floating_robot_takes_clicks_in_odom():
             return rig.running("move")
 
         rig.probe.until(moves)
-        rig.step(1.5)
+        for _ in range(12):  # first it shifts its weight, and only then is the foot's move sent
+            rig.step(0.5)
+            rig.probe.spin(0.2)
         commanded = rig.robot.link_poses(np.array(rig.state.positions))["FR_toe"][:3, 3]
         assert commanded == pytest.approx(THERE)
