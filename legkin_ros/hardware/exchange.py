@@ -118,10 +118,12 @@ class BusLink:
 
     def _keep(self, frames: Iterable[Any]) -> None:
         _, ids, _, size, command = self._request
-        for frame in frames:
-            fits = size is None or (len(frame.params) == size and frame.command == command)
-            if fits and frame.id in ids:
-                self._frames[frame.id] = frame
+        self._frames |= {
+            frame.id: frame
+            for frame in frames
+            if (size is None or (len(frame.params) == size and frame.command == command))
+            and frame.id in ids
+        }
 
 
 def transact(talks: Iterable[tuple[BusLink, Talk]], clock: Clock, wait: Wait) -> None:

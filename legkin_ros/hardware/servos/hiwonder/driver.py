@@ -1,6 +1,5 @@
 """Hiwonder's side of the register driver. These servos report no speed and no errors."""
 
-import math
 from collections.abc import Iterator
 
 from legkin_ros.hardware.servos.hiwonder import frames as lx
@@ -21,8 +20,8 @@ class HiwonderSeries(Series):
     def identify(self, id: int, table: Memory) -> ModelEntry | None:
         return LX_16A if table.get(lx.ID) == id else None
 
-    def movement(self, motion: bytes, table: Memory, model: ModelEntry) -> tuple[int, float]:
-        return int.from_bytes(motion, "little", signed=True), math.nan
+    def movement(self, motion: bytes, table: Memory, model: ModelEntry) -> tuple[int, None]:
+        return int.from_bytes(motion, "little", signed=True), None
 
     def objections(self, table: Memory) -> Iterator[str]:
         if table.get(lx.MODE):

@@ -24,6 +24,7 @@ class AttachedServo:
     def __init__(self, channel: Channel, series: Series) -> None:
         self.channel, self.reading, self._series = channel, Reading(channel), series
         self.id, self.index, self.zero = channel.id, channel.index, channel.zero
+        self.ratio = channel.ratio
         self.table = Memory(order=series.dialect.order)
         self.model = _UNKNOWN
         self.is_multi_turn = False
@@ -33,7 +34,7 @@ class AttachedServo:
         self.least = self.most = self.low = self.high = 0
         self.goal = math.nan  # the position last asked for
         self.effort: float | None = None  # the bound that was asked for
-        self.lead = math.inf  # how far the goal may be from the reading, to bound the effort
+        self.lead: float | None = None  # the most from the reading to the goal, to bound the effort
         self.ignored = 0  # flags of the error byte that are no fault just now
         self.found: dict[Register, int] = {}  # what each register held before it was first written
         self.written: dict[Register, int] = {}
@@ -83,7 +84,9 @@ class AttachedServo:
         # is held where it is, as far as its servo allows.
         inside = self.channel.lower <= position <= self.channel.upper
         low, high = (self.low, self.high) if inside else (self.least, self.most)
-        return (self.origin + min(max(count, low), high)) & 0xFFFFFFFF
+        return (
+            self.origin + (low if count < low else high if count > high else count)
+        ) & 0xFFFFFFFF
 
     def lead_for(self, effort: float) -> float:
         """How far from its goal the joint must be held for its servo to push with `effort`."""

@@ -65,21 +65,20 @@ class RegisterDriver:
         if stop in ("limp", "damp"):
             yield BusRequest(self._slacken())
         heard = yield from self._access.gather(series.motion, self._known)
-        turn = next(self._rota)
+        turn, movement = next(self._rota), series.movement
         for servo in self._known:
             reading, answer = servo.reading, heard.get(servo.id)
             if answer is None:
                 reading.missed += 1
                 continue
             _, flags, motion, _ = answer.frames[servo.id]
-            count, speed = series.movement(motion, servo.table, servo.model)
+            count, speed = movement(motion, servo.table, servo.model)
             if stop and servo.is_multi_turn:
                 servo.find_turn(count)
             position = servo.zero + (count - servo.origin) / servo.scale
-            if math.isnan(speed):
-                speed = _speed_since(servo, position, answer.time)
-            else:
-                speed /= reading.channel.ratio
+            speed = (
+                _speed_since(servo, position, answer.time) if speed is None else speed / servo.ratio
+            )
             reading.update(position, speed, answer)
             if flags or servo.ignored or servo is turn:
                 yield from self._examine(servo, flags, servo is turn)
@@ -208,7 +207,7 @@ class RegisterDriver:
         for servo in servos:
             effort, table = servo.effort, servo.table
             limit = self._series.effort_limit(servo.channel, effort or 0.0, table, servo.model)
-            servo.lead = math.inf if effort is None or limit else servo.lead_for(effort)
+            servo.lead = None if effort is None or limit else servo.lead_for(effort)
             if limit and (effort is not None or limit[0] in servo.found):
                 register, value = limit
                 own = self._series.on_leaving(
@@ -264,13 +263,15 @@ class RegisterDriver:
         goals = {}
         for servo in servos:
             where = position[servo.index]
-            if servo.lead < math.inf:
+            if where != where:  # NaN
+                continue
+            if servo.lead is not None:
                 where = _near(where, servo.reading.position, servo.lead)
-            count = (where - servo.zero) * servo.scale
-            if servo.low <= count <= servo.high:
-                servo.goal, goals[servo.id] = where, (servo.origin + round(count)) & 0xFFFFFFFF
-            elif not math.isnan(where):
-                servo.goal, goals[servo.id] = where, servo.count(where)
+            servo.goal, count = where, round((where - servo.zero) * servo.scale)
+            is_plain = servo.low <= count <= servo.high
+            goals[servo.id] = (
+                (servo.origin + count) & 0xFFFFFFFF if is_plain else servo.count(where)
+            )
         return self._dialect.sync_write(self._series.goal, goals)
 
 

@@ -52,8 +52,8 @@ class Series(ABC):
         """The model of servo `id`, by its `identity`; None if it is not of this family."""
 
     @abstractmethod
-    def movement(self, motion: bytes, table: Memory, model: ModelEntry) -> tuple[int, float]:
-        """From the `motion` block: the position in counts, and the speed in rad/s or NaN."""
+    def movement(self, motion: bytes, table: Memory, model: ModelEntry) -> tuple[int, float | None]:
+        """From the `motion` block: the position in counts, and the speed in rad/s if given."""
 
     @abstractmethod
     def objections(self, table: Memory) -> Iterable[str]:
