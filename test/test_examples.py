@@ -35,3 +35,9 @@ def test_teach_and_replay_ends_where_the_recording_did(example):
 def test_the_follower_goes_where_the_limp_leader_sinks(example):
     travel, gap = example("leader_and_follower.py", "--seconds", 2)
     assert travel > 0.3 and gap < 0.05
+
+
+@pytest.mark.parametrize("engine", ["mujoco", "pybullet"])
+def test_a_users_own_controller_moves_the_knee_by_torque(example, engine):
+    (error,) = example("own_controller.py", "--engine", engine)
+    assert 0.005 < error < 0.04  # the sine is 0.4 rad high; the servo's own loop would do better
