@@ -143,11 +143,12 @@ class Controller:
 
     def stop(self, fault: Fault | str = "") -> None:
         """End every goal, and take no other until `enable`. A `fault` is shown until then."""
-        if fault and isinstance(fault, str):
-            fault = Fault(FaultKind.PROGRAM, "", fault)
+        halt = self.plant.stop
         if isinstance(fault, Fault):
-            self._last_fault = fault
-        self._halt(LoopEvent.FAULT if fault else LoopEvent.STOP, self.plant.stop)
+            self._last_fault, halt = fault, getattr(self.plant, "abort", halt)
+        elif fault:
+            self._last_fault = Fault(FaultKind.PROGRAM, "", fault)
+        self._halt(LoopEvent.FAULT if fault else LoopEvent.STOP, halt)
 
     def relax(self) -> None:
         """As `stop`, but take the torque off. Readings go on."""

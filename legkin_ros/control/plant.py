@@ -31,8 +31,8 @@ class Command(NamedTuple):
 class Plant(Protocol):
     """Each cycle is one `read` and then, only while enabled, one `write`.
 
-    A plant of real servos also has `watchdog`, the seconds that the host may stall, and
-    `limits`, the least and greatest positions that the servos themselves allow.
+    A plant of real servos also has `watchdog`, the seconds that the host may stall; `limits`,
+    the least and greatest positions that the servos allow; and `abort`, its stop for a fault.
     """
 
     @property

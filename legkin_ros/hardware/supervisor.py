@@ -61,7 +61,6 @@ class Supervisor:
         self._plant.confirm_rest()
 
     def abort(self, message: str) -> None:
-        self._plant.abort()
         self._controller.stop(Fault(FaultKind.PROGRAM, "", message))
 
     def _enable_once(self) -> None:

@@ -19,10 +19,10 @@ WAY = np.array([1.2, -0.9])
 OTHER_FAMILIES = [(p, FAMILIES[p].stops[0]) for p in PROTOCOLS if p not in dict(STOPS)]
 
 
-def as_stopped(rig, protocol, stop, fault=False):
-    """Whether every servo does what `stop` means for it."""
+def as_stopped(rig, protocol, stop):
+    """Whether every servo does what a fault and `stop` mean for it."""
     if protocol == "unitree_go":
-        return set(drives(rig)) == {"damp" if fault else stop}
+        return set(drives(rig)) == {"damp"}
     if (protocol, stop) == ("dynamixel", "damp"):  # its goal trails its joint
         goals = [shaft.drive.angle - shaft.angle for shaft in rig.emulator.shafts.values()]
         return np.abs(goals).max() < 2 * count(protocol)
@@ -63,7 +63,7 @@ def test_a_stall_pauses_the_motion_on_its_path_and_a_longer_one_stops_it(protoco
         assert speeds(wire.goals(), rig).max() <= planned + 2 * step / rig.plant.period
         robot.sleep(0.3)
         assert len(np.unique(wire.goals(), axis=0)) <= 1
-        assert as_stopped(rig, protocol, stop, fault=True)
+        assert as_stopped(rig, protocol, stop)
 
 
 @pytest.mark.parametrize(("protocol", "stop"), STOPS)

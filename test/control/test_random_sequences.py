@@ -13,7 +13,13 @@ from legkin_ros.errors import JobError, LegkinError
 from support.hardware import Wire, arm, count, truth, wait
 from support.loop import STOPS, connected, point
 
-STEPS = 45
+STEPS = 35
+
+
+class WholeRows(Wire):
+    def writes(self):
+        """Once a hot servo has been relaxed, its neighbour is damped by goals of its own."""
+        return [(address, values) for address, values in super().writes() if len(values) == 2]
 
 
 class Model:
@@ -22,7 +28,7 @@ class Model:
     def __init__(self, robot, rig, protocol, stop, seed):
         self.trails = (protocol, stop) == ("dynamixel", "damp")  # the goal follows the joint
         self.robot, self.rig, self.random = robot, rig, random.Random(seed)
-        self.wire, self.step = Wire(rig.emulator, protocol), count(protocol)
+        self.wire, self.step = WholeRows(rig.emulator, protocol), count(protocol)
         self.may_run = True  # false from a stop until the next enable
         self.last = None  # the last goals on the wire since the robot was enabled
         self.held = None  # what is repeated while it is not

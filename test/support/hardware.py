@@ -4,6 +4,7 @@ import json
 import threading
 from contextlib import contextmanager
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -194,7 +195,9 @@ class Wire:
         if self._protocol == "text":
             return np.radians(self.take())
         if self._protocol == "unitree_go":
-            counts = [frame.position for frame in self.take() if frame.kp]
+            stiff = [frame for frame in self.take() if frame.kp]  # some may have been repeated
+            pairs = ((one, two) for one, two in pairwise(stiff) if (one.id, two.id) == (1, 2))
+            counts = [(one.position, two.position) for one, two in pairs]
             return np.reshape(counts, (-1, 2)) * 2 * np.pi / 32768 / 6.33
         goal = TABLES[self._protocol].GOAL.address
         counts = [list(values.values()) for address, values in self.writes() if address == goal]

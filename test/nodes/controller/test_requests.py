@@ -38,6 +38,7 @@ def test_a_halt_voids_all_that_was_sent_while_the_node_was_busy(stop, last):
         away_from_home(robot)
         probe.call(Trigger, "stop")
         wire, before = Wire(robot.rig.emulator, "feetech"), truth(robot.rig)
+        wire.take()
         asked = []
         for _ in range(2):  # the node runs only while the probe spins
             asked += [probe.ask(SetBool, "enable", data=True), probe.ask(Trigger, "home")]
