@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-PYTHONS = {"kinematics": str(FOLDER.parent / ".venv-peers" / "bin" / "python")}
+PEERS = str(FOLDER.parent / ".venv-peers" / "bin" / "python")
+PYTHONS = {"kinematics": PEERS, "directions": PEERS}
 
 
 def fails(name: str) -> bool:

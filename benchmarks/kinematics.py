@@ -1,6 +1,6 @@
 """Speed and success of IK and FK beside other solvers, and how batches scale.
 
-Runs in the peers' environment (requirements/peers.txt). docs/kinematics.md gives the method.
+Runs in the peers' environment (requirements/peers.txt). docs/figures.md gives the method.
 """
 
 import math
