@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
-from rich.progress import Progress
 
 from legkin_ros.errors import LegkinError
 
@@ -104,6 +102,9 @@ def report(result: Mapping[str, Any], text: str, as_json: bool, note: str = "") 
 @contextmanager
 def progress(description: str) -> Iterator[Callable[[float], None]]:
     """A bar on standard error, if that is a terminal; call it with the fraction done."""
+    from rich.console import Console  # slow to import
+    from rich.progress import Progress
+
     console = Console(stderr=True)
     bar = Progress(
         console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal

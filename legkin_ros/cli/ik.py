@@ -23,7 +23,6 @@ from legkin_ros.cli.common import (
     RobotArgument,
     TipOption,
     numbers,
-    progress,
     report,
 )
 from legkin_ros.errors import JobError, LegkinError
@@ -94,8 +93,7 @@ def ik(
         angle_tolerance=angle_tolerance and size * angle_tolerance,
     )
     start = read_joints(chain, seed, "--seed", degrees)
-    with progress("solving"):
-        answer = chain.ik(target, start, **aim)
+    answer = chain.ik(target, start, **aim)
     if math.isinf(answer.error):
         raise LegkinError("--xyz or --seed is far too large")
     branches = chain.ik_all(target, start, **aim) if every and answer.ok else answer.q[None]

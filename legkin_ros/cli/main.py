@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns errors into a line and an exit status."""
 
+import gc
 import logging
 import signal
 import sys
@@ -63,4 +64,8 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, _terminate)
     signal.signal(signal.SIGHUP, _terminate)
-    sys.exit(run(sys.argv[1:]))
+    if sys.argv[1:2] in (["fk"], ["ik"]):
+        gc.disable()  # these are over in a moment, much of which would go on collecting imports
+    status = run(sys.argv[1:])
+    gc.freeze()  # Python would otherwise search all of Numba for garbage on its way out
+    sys.exit(status)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, product
+from statistics import median
 
 import numpy as np
 
@@ -125,7 +126,7 @@ def _stand(robot: Robot, problems: list[Problem]) -> Robot:
     profile = robot.profile
     linkages = [_linkage(robot, leg, robot.base_pose[:3, :3]) for leg in robot.legs]
     spots = np.array([_spot(linkage, profile.stance) for linkage in linkages])
-    level = np.median(spots[:, 2])
+    level = median(spots[:, 2])  # NumPy's would import its masked arrays
     targets = np.column_stack([spots[:, :2], np.full(len(spots), level)])
     # The feet's thickness and the centre of mass depend on the pose, so go round again.
     for _ in range(8):

@@ -57,7 +57,9 @@ def as_poses(frames: Sequence[Frame], shape: tuple[int, ...] = ()) -> Array:
     """`frames` as matrices, (*shape, len(frames), 4, 4), where `shape` is that of their entries."""
     entries: Any = frames
     if shape:
-        entries = [[np.broadcast_to(v, shape) for c in frame for v in c] for frame in frames]
+        entries = np.empty((12 * len(frames), *shape))
+        for i, value in enumerate(v for frame in frames for column in frame for v in column):
+            entries[i] = value
     columns = np.reshape(entries, (len(frames), 4, 3, *shape))
     poses = np.zeros((*shape, len(frames), 4, 4))
     poses[..., :3, :] = columns.transpose(*range(3, columns.ndim), 0, 2, 1)

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -112,3 +114,18 @@ def test_every_branch_of_a_nearly_ideal_arm_on_its_limits(tmp_path):
     done = legkin("ik", arm, "--xyz", "-0.5,0,0.1", "--seed", f"{np.pi / 2},1", "--all", "--json")
     (branch,) = done.json["solutions"]
     assert list(branch.values()) == pytest.approx([np.pi, 0], abs=1e-3)
+
+
+def test_it_starts_without_what_it_does_not_need():
+    program = (
+        "import sys; from legkin_ros.cli.main import run\n"
+        "assert run(['ik', 'a1', '--tip', 'FR_toe', '--xyz', '0.17,-0.13,-0.29']) == 0\n"
+        "assert run(['ik', 'so101', '--xyz', '0.2,0.05,0.03', '--direction', 'down']) == 0\n"
+        "print(*sys.modules)"
+    )
+    printed = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
+    loaded = set(printed.stdout.decode().splitlines()[-1].split())
+    slow = {"mujoco", "pybullet", "trimesh", "matplotlib", "shapely", "rclpy", "serial", "rich"}
+    assert not loaded & (slow | {"scipy.linalg", "scipy.spatial", "scipy.optimize"})
+    ours = {name.split(".")[1] for name in loaded if name.startswith("legkin_ros.")}
+    assert ours == {"cli", "derive", "errors", "kinematics", "model", "moved"}

@@ -1,10 +1,6 @@
 """How kernels are compiled: on first use, for one signature, and cached on disk."""
 
-import hashlib
-import logging
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,16 +8,15 @@ from typing import Any
 import numba
 from numba import types
 from numba.core import cgutils
-from numba.core.caching import FunctionCache
+from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
 
 from legkin_ros.kinematics.kernels.records import MODEL, WORK
+from legkin_ros.kinematics.machine_code import digest, load_or_compile
 from legkin_ros.model import forward
 
 Kernel = Callable[..., Any]
 GETTERS: list[Callable[[], Any]] = []  # one for each kernel that Python can ask for
-
-_log = logging.getLogger(__name__)
 
 MODELS = numba.from_dtype(MODEL)[::1]
 FLAT = types.float64[::1]
@@ -48,9 +43,9 @@ def entry(signature: Any) -> Callable[[Kernel], Callable[[], Kernel]]:
     third of a call's cost, so the caller must pass exactly the types of `signature`.
     """
 
-    def build(function: Kernel, cached: bool) -> Kernel:
-        options = {"cache": cached, "nogil": True, "no_cfunc_wrapper": True, **_OPTIONS}
-        return numba.njit(**options)(function).compile(signature)
+    def build(function: Kernel) -> Kernel:
+        dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+        return load_or_compile(function, dispatcher, signature)
 
     return lambda function: _lazy(function, build)
 
@@ -60,61 +55,29 @@ def family(function: Kernel) -> Callable[[], Any]:
 
     So one kernel serves all families of closed forms, and a robot compiles only what it needs.
     """
-    return _lazy(function, lambda f, cached: numba.cfunc(_FAMILY, cache=cached, **_OPTIONS)(f))
+
+    def build(function: Kernel) -> CFunc:
+        callback = CFunc(function, (_FAMILY.args, _FAMILY.return_type), {}, dict(_OPTIONS))
+        load_or_compile(function, callback)
+        return callback
+
+    return _lazy(function, build)
 
 
-def _lazy(function: Kernel, build: Callable[[Kernel, bool], Any]) -> Callable[[], Any]:
+def _lazy(function: Kernel, build: Callable[[Kernel], Any]) -> Callable[[], Any]:
     @cache
     def get() -> Any:
         # Numba's cache watches only the function's own file. The name makes it watch them all.
         function.__qualname__ = f"{function.__name__}_{_source_digest()}"
-        try:
-            with _verified_cache(function):
-                return build(function, True)
-        except (RuntimeError, OSError):  # neither the package nor the user's cache is writable
-            _announce_compiling()
-            return build(function, False)
+        return build(function)
 
     GETTERS.append(get)
     return get
 
 
 @cache
-def _announce_compiling() -> None:
-    # Python shows nothing below a warning by default, and a person is waiting at a terminal.
-    level = logging.WARNING if sys.stderr and sys.stderr.isatty() else logging.INFO
-    _log.log(level, "compiling the solver for this computer, which takes some seconds")
-
-
-@contextmanager
-def _verified_cache(function: Kernel) -> Iterator[None]:
-    """Deletes the function's cache files unless they are as the last such block left them.
-
-    Numba trusts its files. After a power cut it raises on a short one, and runs a damaged one.
-    """
-    folder = Path(FunctionCache(function).cache_path)
-    pattern = f"*.{function.__qualname__}-*.nb[ic]"
-    checksum = folder / f"{function.__qualname__}.sha256"
-    recorded = found = b""
-    with suppress(OSError):
-        recorded, found = checksum.read_bytes(), _digest(folder.glob(pattern)).encode()
-    if not recorded or found != recorded:
-        _announce_compiling()
-        for path in folder.glob(pattern):
-            path.unlink(missing_ok=True)
-    yield
-    with suppress(OSError):
-        if (found := _digest(folder.glob(pattern)).encode()) != recorded:
-            checksum.write_bytes(found)
-
-
-@cache
 def _source_digest() -> str:
-    return _digest([*Path(__file__).parent.glob("*.py"), Path(forward.__file__)])[:12]
-
-
-def _digest(paths: Iterable[Path]) -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
+    return digest([*Path(__file__).parent.glob("*.py"), Path(forward.__file__)])[:12]
 
 
 @_intrinsic

@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 from lxml import etree
 
-from legkin_ros.model.files import read_xml
+from legkin_ros.model.files import MAX_XML_BYTES, read_bytes, read_xml
 from legkin_ros.model.problems import FileError, Problem
 from legkin_ros.model.resources import local_path
 from legkin_ros.model.tree import MAX_LINKS
@@ -42,19 +42,27 @@ def compile_mjcf(path: Path) -> tuple[mujoco.MjModel, dict[int, MeshFile]]:
         reason = re.sub(r"^(XML )?Error: ", "", " ".join(str(error).split()))[:400]
         problem = Problem("mjcf", "MuJoCo refuses it", reason, "mend the file there")
         raise FileError(path, problem) from None
+    if not _is_utf8(bytes(model.names).replace(b"\0", b"")):
+        mend = "save the included files as UTF-8"
+        raise FileError(path, Problem("mjcf", "a name", "is not UTF-8 text", mend))
     return model, {mesh.id: file for mesh, file in files if file}
 
 
 def _parsed(path: Path) -> mujoco.MjSpec:
-    if path.suffix == ".xml":
-        return mujoco.MjSpec.from_file(str(path))
-    # MuJoCo chooses its parser by the suffix, and text has no folder to find includes in.
     root = read_xml(path)
+    if path.suffix == ".xml" and _is_utf8(read_bytes(path, MAX_XML_BYTES)):
+        return mujoco.MjSpec.from_file(str(path))
+    # MuJoCo chooses its parser by the suffix and reads only UTF-8, so the rest go to it as text.
+    # That has no folder to find includes in.
     for element in root.xpath("//include[@file] | asset/model[@file]"):
         element.set("file", str(local_path(element.get("file"), path.parent)))
     spec = mujoco.MjSpec.from_string(etree.tostring(root, encoding="unicode"))
     spec.modelfiledir = str(path.parent)
     return spec
+
+
+def _is_utf8(data: bytes) -> bool:
+    return b"\0" not in data and data.decode(errors="replace").encode() == data
 
 
 def _check_copies(path: Path) -> None:

@@ -53,6 +53,15 @@ def test_a_read_only_install_caches_for_the_user_and_sees_a_change(kernels, tmp_
     assert position(kernels, tmp_path / "cache") == "[2. 1. 3.]"
 
 
+def test_a_terminal_is_told_of_a_compile_and_of_nothing_else(kernels, tmp_path):
+    terminal = "import sys; sys.stderr = sys.stdout; sys.stdout.isatty = lambda: True\n"
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("NUMBA_")}
+    environment["XDG_CACHE_HOME"] = str(tmp_path / "cache")
+    command = [sys.executable, "-c", terminal + PROGRAM]
+    runs = [subprocess.check_output(command, cwd=tmp_path, env=environment) for _ in range(2)]
+    assert [b"compiling the solver" in printed for printed in runs] == [True, False]
+
+
 def test_nowhere_to_cache(kernels):
     assert position(kernels, kernels / "__pycache__") == "[1. 2. 3.]"
 

@@ -12,8 +12,11 @@ from legkin_ros.derive.load import inspect
 from legkin_ros.derive.mechanics import inertia_and_weight
 from legkin_ros.derive.shapes import outline
 from legkin_ros.derive.starter import write_profile
+from legkin_ros.model.parts import Mesh
+from legkin_ros.model.urdf.write import to_urdf
 from legkin_ros.sim.export import to_mjcf
 from legkin_ros.sim.simulator import Simulator
+from support.cli import legkin
 from support.models import PYBULLET_DATA, write
 
 DEFAULTS = """<mujoco><default><joint range="-120 120" damping="0.3" armature="0.02"/>
@@ -177,6 +180,14 @@ def test_refusals(saved, text, words):
         lk.load(saved(f"<mujoco><worldbody>{text}</worldbody></mujoco>"))
 
 
+@pytest.mark.parametrize("encoding", ["UTF-16", "ISO-8859-1"])
+def test_other_encodings_are_read_but_not_in_an_include(saved, encoding):
+    text = f'<?xml version="1.0" encoding="{encoding}"?>' + ARM.replace('"elbow"', '"coudé"')
+    assert "coudé" in lk.load(saved(text.encode(encoding))).joint_names
+    with pytest.raises(lk.LegkinError, match=r"scene\.xml"):
+        lk.load(saved('<mujoco><include file="crane.xml"/></mujoco>', "scene.xml"))
+
+
 @pytest.mark.parametrize("suffix", ["mjcf", "XML", "urdf"])
 def test_mjcf_is_known_by_its_content(saved, suffix):
     assert lk.load(saved("\ufeff" + ARM.replace("\n", "\r\n"), f"kr än.{suffix}")).name == "crane"
@@ -212,3 +223,39 @@ def test_an_export_reads_back_as_the_same_robot(saved, caplog, name, actuators):
     for link, pose in robot.link_poses(q).items():
         assert again.link_poses(q)[link] == pytest.approx(pose, abs=1e-5)
     assert again.base_pose == pytest.approx(robot.base_pose, abs=1e-5)
+
+
+def test_the_description_for_rviz_is_the_same_robot_with_a_file_for_each_mesh(saved):
+    robot = lk.load(path := saved())
+    shown = lk.load(saved(to_urdf(robot), "elsewhere/description.urdf"))
+    _, data = posed(path, robot, robot.home_q)
+    assert shown.link_poses(robot.home_q)["right"][:3, 3] == pytest.approx(data.body("right").xpos)
+    shapes = [shape.geometry for link in shown.links.values() for shape in link.visuals]
+    meshes = [trimesh.load(shape.path) for shape in shapes if isinstance(shape, Mesh)]
+    assert len(meshes) == 3
+    assert meshes[-1].extents == pytest.approx([0.04, 0.06, 0.02], abs=1e-4)  # the ellipsoid
+
+
+def dog():
+    """Written as people write MJCF: classes, capsules, and feet that are only geoms."""
+    legs, motors = "", ""
+    for name, x, y in ("FL", 1, 1), ("FR", 1, -1), ("RL", -1, 1), ("RR", -1, -1):
+        legs += f"""<body pos="{0.18 * x} {0.1 * y} 0"><joint name="{name}_roll" axis="1 0 0"/>
+          <joint name="{name}_pitch"/><geom fromto="0 0 0 0 0 -.2" mass="1"/>
+          <body name="{name}" pos="0 0 -.2"><joint name="{name}_knee" range="-150 -30"/>
+            <geom fromto="0 0 0 0 0 -.18" mass=".2"/>
+            <geom type="sphere" size=".02" pos="0 0 -.2" mass=".05"/></body></body>"""
+        motors += "".join(f'<motor joint="{name}_{part}"/>' for part in ("roll", "pitch", "knee"))
+    return f"""<mujoco><default><joint axis="0 1 0" range="-90 90" armature=".01"/>
+      <geom type="capsule" size=".01"/><motor ctrlrange="-30 30"/></default>
+      <worldbody><body name="trunk" pos="0 0 .4"><freejoint/>
+        <geom type="box" size=".2 .08 .04" mass="6"/>{legs}</body></worldbody>
+      <actuator>{motors}</actuator>
+      <keyframe><key qpos="0 0 .3 1 0 0 0{" 0 .8 -1.6" * 4}"/></keyframe></mujoco>"""
+
+
+@pytest.mark.parametrize("engine", ["mujoco", "pybullet"])
+def test_a_quadruped_walks(saved, engine):
+    done = legkin("walk", saved(dog()), "--vx", 0.3, "--seconds", 2, "--engine", engine, "--json")
+    assert done.code == 0, done.err
+    assert done.json["vx"] == pytest.approx(0.3, rel=0.15)
