@@ -150,7 +150,7 @@ def move(
     request = MoveRequest(targets, q, path.value, duration) if targets or q is not None else None
     if request is None and (plot or trace):
         raise LegkinError("--plot and --trace need a move; give --xyz or --joints")
-    result: dict[str, Any] = {"status": "OK", "joints": {}, "error_m": None}
+    result: dict[str, Any] = {"status": "OK", "tip": chain.tip, "joints": {}, "error_m": None}
     lines = []
     try:
         if port and home and request:  # so that a refusal switches nothing on
