@@ -9,6 +9,8 @@ _MOST_AHEAD = 16.0  # s: fewer pieces than the follower's topic can queue
 
 
 class Clock(Protocol):
+    """Real time, or a simulator's."""
+
     def now(self) -> float:
         """Seconds, never falling."""
 

@@ -36,7 +36,8 @@ class Plant(Protocol):
     """
 
     @property
-    def clock(self) -> Clock: ...
+    def clock(self) -> Clock:
+        """The time that readings are stamped with, and that the loop waits on."""
 
     @property
     def period(self) -> float:

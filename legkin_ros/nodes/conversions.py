@@ -9,8 +9,7 @@ from geometry_msgs.msg import Point, Pose, Quaternion, TransformStamped, Vector3
 from nav_msgs.msg import Odometry
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
-from sensor_msgs.msg import Imu as ImuMessage
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import Imu as ImuMessage, JointState
 from tf2_msgs.msg import TFMessage
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 

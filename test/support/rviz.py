@@ -4,8 +4,11 @@ from copy import deepcopy
 from dataclasses import replace
 
 from std_msgs.msg import Header
-from visualization_msgs.msg import InteractiveMarkerFeedback as Feedback
-from visualization_msgs.msg import InteractiveMarkerUpdate, Marker
+from visualization_msgs.msg import (
+    InteractiveMarkerFeedback as Feedback,
+    InteractiveMarkerUpdate,
+    Marker,
+)
 from visualization_msgs.srv import GetInteractiveMarkers
 
 

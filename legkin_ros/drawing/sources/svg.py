@@ -17,8 +17,7 @@ from svgelements import Matrix, Viewbox
 from legkin_ros.drawing import regions
 from legkin_ros.drawing.artwork import MAX_LAYERS, Artwork
 from legkin_ros.drawing.outline import Outline, check_points
-from legkin_ros.drawing.sources import svg_geometry as geometry
-from legkin_ros.drawing.sources import svg_marks
+from legkin_ros.drawing.sources import svg_geometry as geometry, svg_marks
 from legkin_ros.drawing.sources.svg_context import BLACK, Context, unseen
 from legkin_ros.drawing.sources.svg_marks import Mark, bounds, clipped, transformed
 from legkin_ros.drawing.sources.svg_style import StyleSheet

@@ -26,7 +26,7 @@ from legkin_ros.control.status import LoopStatus
 from legkin_ros.errors import JobError, LegkinError
 from legkin_ros.hardware.diagnostics import HealthReport
 from legkin_ros.hardware.plant import HardwarePlant
-from legkin_ros.hardware.process.messages import Call, LoopSettings, News, PlantFacts, Reply
+from legkin_ros.hardware.process.messages import Call, CallResult, LoopSettings, News, PlantFacts
 from legkin_ros.hardware.process.pipe import ObjectPipe, PeerGoneError, socket_pair
 from legkin_ros.hardware.signals import SignalGuard
 from legkin_ros.motion.trajectory import Trajectory
@@ -54,7 +54,7 @@ class LoopProcess:
         self.lock = RLock()
         self._settings = settings
         self._status: LoopStatus | None = None
-        self._serials, self._replies = count(1), dict[int, Reply]()
+        self._serials, self._replies = count(1), dict[int, CallResult]()
         self._ended = ""
         self._records: SimpleQueue[logging.LogRecord | None] = SimpleQueue()
         self._logger = Thread(target=self._log, name="servo log", daemon=True)
@@ -205,7 +205,7 @@ class LoopProcess:
         if status := news.status:
             self._status = replace(status, goals=self.goals) if news.same_goals else status
         for letter in news.letters:
-            if isinstance(letter, Reply):
+            if isinstance(letter, CallResult):
                 self._replies[letter.serial] = letter
             elif isinstance(letter, PlantFacts):
                 self.robot, self.servos, self.period, self.unmeasured = letter
@@ -238,7 +238,7 @@ def _environment() -> dict[str, str]:
     return {"PYTHONPATH": os.pathsep.join(folders), "OPENBLAS_NUM_THREADS": "1"}
 
 
-def _result(reply: Reply) -> Any:
+def _result(reply: CallResult) -> Any:
     if reply.error:
         raise reply.error(reply.value)
     return reply.value

@@ -29,14 +29,14 @@ class PlantFacts(NamedTuple):
 
 
 class Call(NamedTuple):
-    """A method to run. One with a `serial` gets a `Reply`."""
+    """A method to run. One with a `serial` gets a `CallResult`."""
 
     name: str
     arguments: tuple[Any, ...] = ()
     serial: int = 0
 
 
-class Reply(NamedTuple):
+class CallResult(NamedTuple):
     """What a call returned, or else the kind of error that it raised, with its message."""
 
     serial: int

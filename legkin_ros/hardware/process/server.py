@@ -20,7 +20,7 @@ from legkin_ros.control.local import LocalLoop
 from legkin_ros.control.plant import State
 from legkin_ros.errors import JobError, LegkinError
 from legkin_ros.hardware.plant import HardwarePlant
-from legkin_ros.hardware.process.messages import Call, LoopSettings, News, PlantFacts, Reply
+from legkin_ros.hardware.process.messages import Call, CallResult, LoopSettings, News, PlantFacts
 from legkin_ros.hardware.process.pipe import ObjectPipe, PeerGoneError
 from legkin_ros.hardware.signals import ENDING, SUSPENDING
 from legkin_ros.hardware.supervisor import Supervisor
@@ -109,7 +109,7 @@ class _Server:
         try:
             if voided and call.name == "enable":
                 raise GoalError(GoalReason.STOPPED, "not enabled: a stop came after the request")
-            reply = Reply(call.serial, self._methods[call.name](*call.arguments))
+            reply = CallResult(call.serial, self._methods[call.name](*call.arguments))
         except LegkinError as error:
             reply = _failure(call.serial, error)
         if call.serial:
@@ -129,8 +129,8 @@ class _Server:
             self._letters.clear()
 
 
-def _failure(serial: int, error: LegkinError) -> Reply:
-    return Reply(serial, str(error), JobError if isinstance(error, JobError) else LegkinError)
+def _failure(serial: int, error: LegkinError) -> CallResult:
+    return CallResult(serial, str(error), JobError if isinstance(error, JobError) else LegkinError)
 
 
 def main() -> None:

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import Pose
 from rclpy.node import Node
-from visualization_msgs.msg import InteractiveMarker
-from visualization_msgs.msg import InteractiveMarkerFeedback as Feedback
+from visualization_msgs.msg import InteractiveMarker, InteractiveMarkerFeedback as Feedback
 
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.transforms import Array

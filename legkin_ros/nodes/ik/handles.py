@@ -3,8 +3,7 @@
 import numpy as np
 from geometry_msgs.msg import Pose, Quaternion
 from scipy.spatial.transform import Rotation
-from visualization_msgs.msg import InteractiveMarker
-from visualization_msgs.msg import InteractiveMarkerControl as Control
+from visualization_msgs.msg import InteractiveMarker, InteractiveMarkerControl as Control
 
 from legkin_ros.model.parts import Sphere
 from legkin_ros.model.transforms import Array, transform

@@ -13,8 +13,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from scipy.spatial.transform import Rotation
-from sensor_msgs.msg import Imu as ImuMessage
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import Imu as ImuMessage, JointState
 from std_srvs.srv import Trigger
 
 from legkin_ros.control.goals import GoalKind

@@ -19,7 +19,7 @@ PROGRAM = """
 import logging, signal, sys, time
 import legkin_ros as lk
 
-signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)  # a background job starts with it ignored
 with lk.connect(sys.argv[1], port=sys.argv[2]) as arm:
     arm.move_joints({"shoulder": 1.5}, 3000, wait=False)
     print(arm.loop.process.pid, flush=True)
@@ -77,7 +77,7 @@ def moving(folder, protocol, stop, stderr=None):
     [
         (signal.SIGKILL, "unitree_go", "hold"),
         (signal.SIGKILL, "feetech", "limp"),
-        (signal.SIGQUIT, "dynamixel", "damp"),
+        (signal.SIGQUIT, "dynamixel", "limp"),
     ],
     ids=["kill -9", "kill -9, Feetech", "Ctrl-\\"],
 )

@@ -1,8 +1,7 @@
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from legkin_ros.hardware.servos.dynamixel import frames as dynamixel
 from legkin_ros.hardware.servos.dynamixel1 import frames as dynamixel1

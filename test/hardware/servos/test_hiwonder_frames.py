@@ -1,8 +1,7 @@
 import pytest
 
 from legkin_ros.hardware.servos.framing import FrameError
-from legkin_ros.hardware.servos.hiwonder import FAMILY
-from legkin_ros.hardware.servos.hiwonder import frames as lx
+from legkin_ros.hardware.servos.hiwonder import FAMILY, frames as lx
 from legkin_ros.hardware.servos.hiwonder.models import LX_16A
 from legkin_ros.hardware.servos.registers.frames import Memory
 from support.hardware import golden

@@ -6,8 +6,7 @@ import yaml
 from action_msgs.msg import GoalStatus
 from builtin_interfaces.msg import Duration
 from control_msgs.action import FollowJointTrajectory, GripperCommand
-from control_msgs.msg import GripperCommand as JawCommand
-from control_msgs.msg import JointTolerance
+from control_msgs.msg import GripperCommand as JawCommand, JointTolerance
 from rclpy.action import get_action_names_and_types
 from std_srvs.srv import SetBool, Trigger
 

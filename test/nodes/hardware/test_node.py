@@ -109,7 +109,7 @@ def test_the_process_starts_before_its_servos_and_stops_them_however_it_ends(tmp
         emulator = stack.enter_context(running_emulator(robot, tmp_path))
         wire, rows = Wire(emulator, "unitree_go"), []
         probe.until(lambda: joints)
-        assert not any(shaft.drive.kp or shaft.drive.kd for shaft in emulator.shafts.values())
+        assert all(shaft.drive.kd and not shaft.drive.kp for shaft in emulator.shafts.values())
         goal = robot.home_q + 0.1  # still within the tolerance of rest
         move = Trajectory(robot.joint_names, np.array([0.3]), np.array([goal]))
         assert probe.call(SetBool, "enable", data=True).success

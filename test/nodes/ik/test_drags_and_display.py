@@ -8,8 +8,7 @@ import trimesh
 from geometry_msgs.msg import Point
 from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool, Trigger
-from visualization_msgs.msg import InteractiveMarkerFeedback as Feedback
-from visualization_msgs.msg import MarkerArray
+from visualization_msgs.msg import InteractiveMarkerFeedback as Feedback, MarkerArray
 
 from legkin_ros.motion.trajectory import Trajectory
 from legkin_ros.msg import ControllerState, Target
