@@ -4,19 +4,25 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 
 import pytest
+from action_msgs.msg import GoalStatus
+from control_msgs.action import FollowJointTrajectory
 from geometry_msgs.msg import Point
+from sensor_msgs.msg import JointState
 
 from legkin_ros.hardware.emulator.lockstep import rehearse
 from legkin_ros.model.transforms import transform
 from legkin_ros.motion.planner import Planner
 from legkin_ros.msg import Target
 from legkin_ros.nodes.bringup.wiring import SimOptions, sim_processes
+from legkin_ros.nodes.controller.actions import TRAJECTORY_ACTION
+from legkin_ros.nodes.conversions import trajectory_message
 from legkin_ros.nodes.direct import MANY_CALLS
 from legkin_ros.nodes.ik.display import Display
 from legkin_ros.nodes.ik.moving import MovingServer
 from legkin_ros.srv import Move, SolveIk
 from support.hardware import arm
 from support.hardware_node import LockstepHardware, stepped
+from support.loop import point
 from support.ros import launched
 
 ARM = arm("feetech")
@@ -71,6 +77,16 @@ def test_many_calls_at_once_are_all_answered(system, kind, name, calls):
     probe.until(client.service_is_ready)
     asked = [client.call_async(kind.Request(targets=THERE)) for _ in range(calls)]
     assert [probe.result(each).status for each in asked] == calls * [kind.Response.OK]
+
+
+def test_the_sim_node_serves_the_trajectory_action_too(system):
+    probe = system.probe
+    joints = probe.listen(JointState, "joint_states")
+    message = trajectory_message(point(0.3, shoulder=0.2), "", None)
+    handle = probe.send_goal(FollowJointTrajectory, TRAJECTORY_ACTION, trajectory=message)
+    assert probe.result(handle.get_result_async()).status == GoalStatus.STATUS_SUCCEEDED
+    joints.clear()
+    probe.until(lambda: joints and joints[-1].position[0] == pytest.approx(0.2, abs=1e-3))
 
 
 def test_a_second_follower_is_refused_by_name_until_it_has_gone(system):
