@@ -47,11 +47,16 @@ def report_plan(plan: "Plan", as_json: bool) -> None:
     ]
     lines = [
         f"{count} stroke{'s' * (count != 1)}, {width:.1f} × {height:.1f} mm, "
-        f"{plan.length:.2f} m of line, all within reach: {plan.duration:.1f} s"
+        f"{plan.length:.2f} m of line, all within reach of {plan.arm.pen}: {plan.duration:.1f} s"
     ]
     if len(layers) > 1:
         lines += [f"  {layer.title}: {strokes}" for layer, strokes in Counter(plan.layers).items()]
-    details = {"strokes": plan.strokes, "elbow": plan.arm.elbow, "layers": layers}
+    details = {
+        "tip": plan.arm.pen,
+        "strokes": plan.strokes,
+        "elbow": plan.arm.elbow,
+        "layers": layers,
+    }
     report(_values(None, plan.duration) | details, "\n".join(lines), as_json)
 
 
@@ -66,7 +71,9 @@ def report_runs(runs: "Mapping[str, DrawingResult]", as_json: bool, note: str = 
         + ("error not measured" if found["rms_mm"] is None else _MEASURED.format(**found))
         for name, found in zip(runs, values, strict=True)
     ]
-    report(last | ({"plain": before[0]} if before else {}), "\n".join(lines), as_json, note)
+    tip = next(iter(runs.values())).plan.arm.pen
+    result = last | {"tip": tip} | ({"plain": before[0]} if before else {})
+    report(result, "\n".join([*lines, f"the tip is {tip}"]), as_json, note)
 
 
 def report_failure(error: JobError, runs: "Sequence[DrawingResult]", as_json: bool) -> None:

@@ -17,6 +17,8 @@ class FootForces:
         self._legs = legs
         self._dynamics = dynamics
         self._state = np.array([legs.robot.home_q, *np.zeros((2, len(legs.robot.home_q)))])
+        servos = [legs.robot.servos[name] for name in legs.joint_names]
+        self._armature = np.reshape([servo.armature for servo in servos], legs.indices.shape)
         self._damping = 1e-4 * legs.home_height**2 * np.eye(3)
         self._last: tuple[float, Array, Array] | None = None
 
@@ -32,6 +34,7 @@ class FootForces:
         indices = self._legs.indices
         self._state[:, indices] = q, (speed + last_speed) / 2, (speed - last_speed) / (time - then)
         rest = self._dynamics(*self._state)[indices] - (effort + last_effort) / 2
+        rest += self._armature * self._state[2, indices]  # `dynamics` knows nothing of the rotors
         jacobians = self._legs.jacobians(q)
         normal = jacobians @ jacobians.swapaxes(1, 2) + self._damping
         return np.linalg.solve(normal, jacobians @ rest[..., None])[..., 0].astype(float)
