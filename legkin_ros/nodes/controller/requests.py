@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from threading import RLock
 from typing import Any
 
 from rclpy.node import Node
@@ -64,6 +65,7 @@ class LoopRequests:
         # Stamps in simulated time owe nothing to either computer's clock.
         self._clock = None if sim_time else SystemClockWatch()
         self._halt: Letter | None = None  # the latest
+        self._switching = RLock()  # so that no halt comes between an enable and its check
         self._action_servers = ControlActions(node, loop, offset)
         self._queue: deque[tuple[Letter, Job[None]]] = deque()
         self._reader = ThreadPoolExecutor(1, "trajectories")
@@ -101,6 +103,12 @@ class LoopRequests:
         overtaken = sent <= halt.sent and received < halt.received + _OVERTAKING
         return overtaken or received <= halt.received
 
+    def collect(self) -> None:
+        """Carry out the halts that have come, and queue the rest. Any thread may call it."""
+        with self._switching:
+            for letter in self._inbox.take():
+                self._sort(letter)
+
     def step(self) -> None:
         """Go on with whatever is waiting for the loop, or for a large message to be read."""
         if self._clock:
@@ -116,21 +124,20 @@ class LoopRequests:
                 self._queue.appendleft(entry)
                 return
             if self._queue and time.monotonic() - began > 0.005:
-                self._collect()  # a stop may have come meanwhile
+                self.collect()  # a stop may have come meanwhile
 
     def _deliver(self) -> None:
-        self._collect()
+        self.collect()
         self._step_queue()
         self._changed()
 
-    def _collect(self) -> None:
-        for letter in self._inbox.take():
-            if letter.name == "relax":
-                self._halt_with(letter, self._loop.relax, "relaxed until enabled")
-            elif letter.name == "stop" or (letter.name == "enable" and not letter.content.data):
-                self._halt_with(letter, self._loop.stop, "stopped until enabled")
-            elif letter.name != "joint_trajectory" or self._has_room(len(letter.content)):
-                self._queue.append((letter, self._handlers[letter.name](letter)))
+    def _sort(self, letter: Letter) -> None:
+        if letter.name == "relax":
+            self._halt_with(letter, self._loop.relax, "relaxed until enabled")
+        elif letter.name == "stop" or (letter.name == "enable" and not letter.content.data):
+            self._halt_with(letter, self._loop.stop, "stopped until enabled")
+        elif letter.name != "joint_trajectory" or self._has_room(len(letter.content)):
+            self._queue.append((letter, self._handlers[letter.name](letter)))
 
     def _halt_with(self, letter: Letter, halt: Callable[[], None], message: str) -> None:
         def act() -> str:
@@ -141,7 +148,7 @@ class LoopRequests:
         self._answer(letter, act)
 
     def _has_room(self, size: int) -> bool:
-        waiting = (letter for letter, _ in self._queue if letter.name == "joint_trajectory")
+        waiting = (letter for letter, _ in self._queue.copy() if letter.name == "joint_trajectory")
         if size > MAX_MESSAGE_BYTES:
             sizes = f"{size / 2**20:.1f} MiB; the most is {MAX_MESSAGE_BYTES // 2**20} MiB"
             _log.warning("trajectory refused: it has %s, so send it in stamped pieces", sizes)
@@ -171,8 +178,9 @@ class LoopRequests:
 
     def _enable(self, letter: Letter) -> Job[None]:
         def enable() -> str:
-            self._check(letter)
-            self._loop.enable()
+            with self._switching:
+                self._check(letter)
+                self._loop.enable()
             return "enabled"
 
         # An action's goal does not say when it was sent. So all that were waiting at the last halt

@@ -4,6 +4,7 @@ import math
 import os
 import time
 from collections.abc import Callable
+from threading import Lock
 
 from builtin_interfaces.msg import Time
 from rclpy.node import Node
@@ -57,6 +58,7 @@ class ControllerServer:
             sim_time=simulated or node.get_parameter("use_sim_time").value,
             model=model_checksums(robot),
         )
+        self._saying = Lock()  # a halt may be answered from another thread
         self._said: tuple[object, ...] = ()
         self._said_at = (-math.inf, -math.inf)  # on the loop's clock, and in real time
         self._joints_out = node.create_publisher(JointState, "joint_states", 10)
@@ -89,8 +91,11 @@ class ControllerServer:
 
     def publish_state(self, *, force: bool = False) -> None:
         """Publish `controller_state` at 50 Hz, when something has changed, or with `force`."""
-        if self._loop.trouble:
-            return
+        with self._saying:
+            if not self._loop.trouble:
+                self._say(force)
+
+    def _say(self, force: bool) -> None:
         status, message, real = self._loop.status, self._state, time.monotonic()
         facts = status.state, status.fault, status.last_stop, status.tags, status.running
         waited = max(status.time - self._said_at[0], real - self._said_at[1])

@@ -20,6 +20,7 @@ from legkin_ros.model.scene import Scene
 from legkin_ros.nodes.bringup.wiring_hardware import chosen_ports
 from legkin_ros.nodes.controller.server import ControllerServer, feed_forward_parameter
 from legkin_ros.nodes.runtime import load_robot, parameter, run, scene_parameter, steady_timer
+from legkin_ros.nodes.standby import Standby
 
 _DIAGNOSTICS_PERIOD = 1.0  # s
 _LONGEST_TICK = 0.01  # s
@@ -46,9 +47,15 @@ class HardwareNode:
         self._server.requests.serve("confirm_rest", self._confirm_rest)
         self._diagnostics_out = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         loop.listeners.append(self._server.publish_joints)
+        # A stop must not wait for the search of a way home, or for a large goal to be decoded.
+        # Only a loop in its own process can be stopped from another thread.
+        is_apart = isinstance(loop, LoopProcess)
+        self._standby = Standby(self._server.requests.collect) if is_apart else None
 
     def close(self) -> None:
         """Stop the servos."""
+        if self._standby:
+            self._standby.close()
         if isinstance(self._loop, LoopProcess):
             self._loop.close()
         self._server.close()
@@ -62,6 +69,8 @@ class HardwareNode:
 
     def tick(self) -> None:
         """Publish the loop's news, and serve the requests that wait for them."""
+        if self._standby:
+            self._standby.check_in()
         self._loop.wait(0.0)
         if trouble := self._loop.trouble:
             raise JobError(trouble)

@@ -138,14 +138,21 @@ def test_the_process_starts_before_its_servos_and_stops_them_however_it_ends(tmp
     assert wire.ends_in_stop()
 
 
-def test_an_exception_in_any_callback_damps_the_motors_and_shows_as_the_fault(tmp_path):
+def test_a_callback_that_fails_damps_the_motors_and_one_that_hangs_delays_no_stop(tmp_path):
     script = """if True:
+        import os, sys
         from std_msgs.msg import Empty
         from legkin_ros.nodes.hardware import node as hardware
         from legkin_ros.nodes import runtime
 
+        def hang(_):
+            open(sys.argv[1], "x").close()
+            while os.path.exists(sys.argv[1]):
+                pass
+
         def build(node):
             node.create_subscription(Empty, "break", lambda _: 1 / 0, 1)
+            node.create_subscription(Empty, "hang", hang, 1)
             return hardware.build(node)
 
         runtime.run("hardware", build)
@@ -153,7 +160,7 @@ def test_an_exception_in_any_callback_damps_the_motors_and_shows_as_the_fault(tm
     robot = arm("unitree_go", stop="hold")
     profile = write_profile(tmp_path / "arm.yaml", robot, **PATIENT)
     parameters = {"robot": profile, "ports": tmp_path / "port", "enable": "true"}
-    command = [sys.executable, "-c", script, "--ros-args"]
+    command = [sys.executable, "-c", script, hanging := tmp_path / "hanging", "--ros-args"]
     command += [word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")]
     with (
         private_probe() as probe,
@@ -167,5 +174,13 @@ def test_an_exception_in_any_callback_damps_the_motors_and_shows_as_the_fault(tm
             assert "ZeroDivisionError" in states[-1].fault and not states[-1].enabled
             assert all(shaft.drive.kd and not shaft.drive.kp for shaft in emulator.shafts.values())
             assert process.poll() is None
+
+            probe.spin(0.5)
+            assert probe.call(SetBool, "enable", data=True).success
+            probe.publish("hang", Empty())
+            probe.until(hanging.exists)
+            assert probe.call(Trigger, "relax").success
+            probe.until(lambda: not any(s.drive.kp or s.drive.kd for s in emulator.shafts.values()))
         finally:
+            hanging.unlink(missing_ok=True)
             process.terminate()
