@@ -64,11 +64,9 @@ class Outline:
 
     def bounds(self) -> Array:
         """The least and the greatest x and y, as two rows, to about a per cent of the size."""
-        low, high = np.full(2, np.inf), np.full(2, -np.inf)
-        for t in np.linspace(0.0, 1.0, 9):
-            points = _evaluate(self.curves, np.array([t]))
-            low, high = np.minimum(low, points.min(axis=0)), np.maximum(high, points.max(axis=0))
-        return np.array([low, high])
+        weights = _evaluate(np.eye(4)[None], np.linspace(0.0, 1.0, 9))
+        samples = (weights @ self.curves[..., axis].T for axis in (0, 1))
+        return np.array([(s.min(initial=np.inf), s.max(initial=-np.inf)) for s in samples]).T
 
     def flatten(self, tolerance: float) -> list[Array]:
         """Each stroke as (n, 2) points, whose lines stay within `tolerance` of the curves."""
