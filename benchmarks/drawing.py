@@ -92,8 +92,8 @@ def out_of_level(folder: Path, count: int, trials: int = 1000) -> Row:
     return Row(
         f"paper 2° out of level, {count} touches",
         f"worst of 20: {worst:.2f} mm; within 0.5 mm in {within:.1%} of {trials}",
-        "0.5 mm" * (count > 3),
-        count == 3 or worst <= 0.5,
+        "0.5 mm" * (count == len(PLACES)),
+        count < len(PLACES) or worst <= 0.5,
     )
 
 
@@ -205,8 +205,7 @@ def main() -> int:
             so101("MuJoCo"),
             so101("PyBullet", engine="pybullet"),
             so101("emulated Feetech", emulate=True),
-            out_of_level(folder, 5),
-            out_of_level(folder, 3),
+            *(out_of_level(folder, count) for count in (9, 5, 3)),
             resumed(plotter, word, 0.2),
             resumed(five, word, 0.2),
             *planning(plotter, folder),

@@ -29,7 +29,7 @@ def paper(
     port: Annotated[
         list[str] | None, typer.Option(help="The servos' serial port; repeat it for each bus.")
     ] = None,
-    count: Annotated[int, typer.Option(min=3, max=9, help="How many points to touch.")] = 5,
+    count: Annotated[int, typer.Option(min=3, max=9, help="How many points to touch.")] = 9,
     jog: Annotated[
         bool, typer.Option("--jog", help="Steer the pen by keyboard instead of by hand.")
     ] = False,

@@ -21,6 +21,7 @@ TOUCH = 2e-4  # m above the paper within which a pen marks it
 
 _BATCH = 50_000  # readings at a time, which bounds the memory for their poses
 _MOST_POINTS = 4_000_000  # along the line, which bounds the memory for finding missing ink
+_GAP = 0.07  # s between two readings, beyond which the pen's way is not known
 _OVERLAP = 2e-4  # m that are drawn again on resuming, so that no gap is left
 _MOST_SKIPPED = 0.1  # of the time that the pen should be down
 _MOST_MISSING = 0.5  # of the line
@@ -84,7 +85,7 @@ class _Coverage:
             weight = along[-1] / count or tolerance  # a dot counts too
             parts.append(np.column_stack([*xy, at, np.tile((index, weight), (count, 1))]))
         table = np.concatenate(parts)
-        self.points, (self._along, self._strokes, self.weights) = table[:, :2], table[:, 2:].T
+        self.points, (self._along, self._strokes, self.weights) = table[:, :2], table.T[2:].copy()
         self._tree = KDTree(self.points, balanced_tree=False)
         self.inked = np.zeros(len(table), bool)
 
@@ -99,8 +100,10 @@ class _Coverage:
     def place(self, index: int) -> tuple[int, float]:
         return int(self._strokes[index]), float(self._along[index])
 
-    def due(self, stroke: int, along: float) -> NDArray[np.bool_]:
-        return (self._strokes < stroke) | (self._strokes == stroke) & (self._along < along)
+    def before(self, stroke: int, along: float) -> int:
+        """How many of the points come before that place."""
+        first, last = np.searchsorted(self._strokes, (stroke, stroke + 1))
+        return int(first + np.searchsorted(self._along[first:last], along))
 
 
 def missing_points(plan: Plan, ink: Ink) -> Array:
@@ -165,7 +168,8 @@ class InkRecorder:
         spots = arm.sheet.from_base(pen)
         low, high = self._surface
         touching = (spots[:, 2] <= TOUCH) & ((low <= spots[:, :2]) & (spots[:, :2] <= high)).all(1)
-        marks, reading = self._marks(np.where(touching[:, None], spots[:, :2], np.nan))
+        gaps = self._excuse_gaps(times)
+        marks, reading = self._marks(np.where(touching[:, None], spots[:, :2], np.nan), gaps)
         stray = self._coverage.add(marks[:, 1])
         lengths = np.linalg.norm(marks[:, 1] - marks[:, 0], axis=1)
         self.stray_length += float(lengths[stray].sum())
@@ -187,13 +191,21 @@ class InkRecorder:
         self.duration = float(ink.times.max(initial=self.duration))
         return ink
 
-    def _marks(self, spots: Array) -> tuple[Array, NDArray[np.intp]]:
+    def _excuse_gaps(self, times: Array) -> NDArray[np.bool_]:
+        """Which readings follow lost ones. The line in between is not counted as missing."""
+        times = np.append(self._time, np.minimum(times, self._reach))
+        gaps = np.diff(times) > _GAP
+        for index in np.nonzero(gaps)[0]:
+            self._coverage.inked[self._due(times[index]) : self._due(times[index + 1])] = True
+        return gaps
+
+    def _marks(self, spots: Array, gaps: NDArray[np.bool_]) -> tuple[Array, NDArray[np.intp]]:
         """Short lines to each of the `spots` that is not NaN, and the index of each one's spot."""
         track = np.vstack([self._last, spots])
         self._last = track[-1:]
         (index,) = np.nonzero(~np.isnan(spots[:, 0]))
         ends = spots[index]
-        starts = np.where(np.isnan(track[index]), ends, track[index])
+        starts = np.where(np.isnan(track[index]) | gaps[index, None], ends, track[index])
         lengths = np.linalg.norm(ends - starts, axis=1)
         counts = np.clip(np.ceil(2 * lengths / self._paper.tolerance), 1, 1000).astype(np.intp)
         line = np.repeat(np.arange(len(index)), counts)
@@ -201,10 +213,11 @@ class InkRecorder:
         shares = (np.column_stack([left, left - 1]) / counts[line, None])[..., None]
         return starts[line, None] * shares + ends[line, None] * (1 - shares), index[line]
 
-    def _due(self) -> NDArray[np.bool_]:
-        place, skipped = self._plan.place(self._time), self._plan.skipped
+    def _due(self, time: float) -> int:
+        """How many of the coverage's points should have ink by then."""
+        place, skipped = self._plan.place(time), self._plan.skipped
         stroke = place.stroke - skipped.stroke
-        return self._coverage.due(stroke, place.along - skipped.along * (stroke == 0))
+        return self._coverage.before(stroke, place.along - skipped.along * (stroke == 0))
 
     def drawn(self, lag: float = 0.0) -> Place:
         """How much of the whole drawing is surely on the paper. A little more may be.
@@ -214,9 +227,9 @@ class InkRecorder:
         plan, coverage = self._plan, self._coverage
         stroke, along = plan.place(max(self._time - lag, 0.0))
         place = Place(stroke, max(along - _OVERLAP - 1.5 * self._trailing, 0.0))
-        due = self._due()
-        if due.any() and not coverage.inked[np.nonzero(due)[0][-1]]:  # the pen has left its line
-            (inked,) = np.nonzero(due & coverage.inked)
+        due = coverage.inked[: self._due(self._time)]
+        if len(due) and not due[-1]:  # the pen has left its line
+            (inked,) = np.nonzero(due)
             stroke, along = coverage.place(inked[-1]) if len(inked) else (0, 0.0)
             along += plan.skipped.along * (stroke == 0) - 2 * coverage.tolerance
             place = min(place, Place(plan.skipped.stroke + stroke, max(along, 0.0)))
@@ -226,7 +239,7 @@ class InkRecorder:
         """Of all that has been taken; None if the pen was not yet meant to draw in any of it."""
         if not self.count:
             return None
-        missing = self._due() & ~self._coverage.inked
+        (missing,) = np.nonzero(~self._coverage.inked[: self._due(self._time)])
         return InkFigures(
             self.rms_error,
             self.max_error,

@@ -8,6 +8,8 @@ import legkin_ros as lk
 from legkin_ros.connection.touch import PLACES, touch_by_hand
 from legkin_ros.drawing.arm import PenArm
 from legkin_ros.drawing.fit_paper import fit_paper
+from legkin_ros.model.profile.calibration import update_calibration
+from legkin_ros.model.profile.paper import PaperCalibration
 from support.cli import legkin
 from support.drawing import bundled, own_arm, own_profile, tracking_pen
 
@@ -16,9 +18,9 @@ MIDDLE = np.array([0.25, 0.0, 0.003])
 
 
 def touches(rng):
-    """The five points of the prompts, on paper that is 2° out of level, with 0.2 mm of noise."""
-    flat = 0.17 * np.array(list(PLACES.values())[:5])
-    return MIDDLE + flat @ TURN[:, :2].T + rng.normal(0, 2e-4, (5, 3))
+    """The nine points of the prompts, on paper that is 2° out of level, with 0.2 mm of noise."""
+    flat = 0.17 * np.array(list(PLACES.values()))
+    return MIDDLE + flat @ TURN[:, :2].T + rng.normal(0, 2e-4, (9, 3))
 
 
 def table(path, points):
@@ -46,6 +48,17 @@ def test_a_lift_joint_follows_paper_that_is_out_of_level(tmp_path):
         ink = arm.draw(text="-", speed=0.2).result.ink
     x, _, z = ink.pen[ink.down].T
     assert np.ptp(x) > 0.19 and np.abs(z - np.interp(x, (0.22, 0.42), (0.002, -0.001))).max() < 5e-5
+
+
+def test_a_new_zero_asks_for_the_paper_to_be_found_again(tmp_path, caplog):
+    profile = own_profile(tmp_path / "arm.yaml")
+    paper = PaperCalibration(center=(0.3, 0.1), height=0.001, rpy=(0, 0, 0))
+    update_calibration(lk.load(profile), {}, paper)
+    update_calibration(lk.load(profile), {"elbow": {"lag": 0.05}})
+    assert not caplog.text
+    update_calibration(lk.load(profile), {"elbow": {"zero": 1.5}})
+    assert "`legkin calibrate paper` again" in caplog.text
+    assert lk.load(profile).calibration.paper == paper
 
 
 def test_by_hand_the_torque_is_off_and_the_pen_is_read_where_it_is_put():

@@ -89,6 +89,7 @@ def test_an_embedded_picture_of_eleven_megabytes():
         (b"%PDF-1.7", "a PDF"),
         (b"  0\r\nSECTION", "a DXF"),
         (b"hi", "not SVG"),
+        (b"\r\n", "empty"),
     ],
 )
 def test_other_files_are_told_what_they_are(data, kind, tmp_path):

@@ -40,6 +40,8 @@ def read_document(source: Path | str, *, fills: bool = False, crop: bool = False
         where, data = "the document", source.encode(errors="replace")
         if len(data) > MAX_XML_BYTES:
             raise LegkinError(f"{where} is over the limit of {MAX_XML_BYTES / 1e6:g} MB")
+    if not data.strip():
+        raise LegkinError(f"{where} is empty")
     if _XML.match(data):
         root = parse_xml(source if isinstance(source, str) else data, where, long_values=True)
         return svg_artwork(root, where, fills=fills, crop=crop)

@@ -23,6 +23,7 @@ from legkin_ros.model.yaml_sections import describe
 
 _log = logging.getLogger(__name__)
 
+_MOVES_THE_PEN = {"sign", "zero", "curve", "origin", "angle_offset"}
 _HEADER = "# Measured on one machine by `legkin calibrate`. Metres, radians and seconds.\n"
 
 
@@ -114,6 +115,8 @@ def _save(path: Path, measured: dict[str, dict[str, Any]], paper: PaperCalibrati
     joints = old.model_dump()["joints"]
     for name, fields in measured.items():
         joints[name] = _still_valid(name, joints.get(name, {}), fields) | fields
+    if old.paper and not paper and any(_MOVES_THE_PEN & new.keys() for new in measured.values()):
+        _log.warning("the paper was found before this; run `legkin calibrate paper` again")
     try:
         merged = Calibration(version=1, joints=joints, paper=paper or old.paper)
     except ValidationError as error:
