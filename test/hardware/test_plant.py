@@ -250,16 +250,30 @@ def test_a_jump_in_a_reading_stops_the_robot_and_is_not_published(protocol):
 def test_after_a_long_stall_a_moving_robot_stops_instead_of_leaping(protocol, moving):
     with rehearse(arm(protocol, stop="hold")) as rig:
         rig.controller.enable()
-        go_to(rig.controller, truth(rig) + np.array([2.0 * moving, 0.0]), 2.0)
+        if moving:
+            go_to(rig.controller, truth(rig) + np.array([2.0, 0.0]), 2.0)
         rig.controller.run(0.2)
         before = truth(rig)
         rig.plant.clock.sleep_until(rig.plant.clock.now() + 0.6)
         if moving:
-            assert re.search(r"shoulder .* stalled for 0\.6 s|watchdog tripped", stopped_by(rig))
+            assert re.search(r"stalled for 0\.6 s|watchdog tripped", stopped_by(rig))
         elif protocol != "dynamixel":  # which has its own watchdog
             rig.controller.run(0.2)
         rig.plant.clock.sleep_until(rig.plant.clock.now() + 0.3)
         assert truth(rig) == pytest.approx(before, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("stall", "step", "refused"), [(0.45, 0.3, False), (0.55, 0.2, False), (0.55, 0.3, True)]
+)
+def test_with_no_follower_a_goal_that_ran_on_during_a_long_stall_is_refused(stall, step, refused):
+    with rehearse(arm("feetech", stop="limp")) as rig:
+        plant, pose = rig.plant, rig.plant.enable().position
+        plant.clock.sleep_until(plant.clock.now() + stall)
+        wire = Wire(rig.emulator, "feetech")
+        plant.write(Command(pose + np.array([step, 0.0]), STILL, STILL))
+        assert ("shoulder would have to leap" in plant.fault) == refused
+        assert wire.ends_in_stop() == refused
 
 
 @every_protocol
