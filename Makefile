@@ -97,7 +97,7 @@ bench: setup .venv-peers/.installed
 
 soak: setup
 	mkdir -p out
-	$(IN_ENV) legkin soak walk --log out/soak_walk.log && legkin soak draw --log out/soak_draw.log
+	$(IN_ENV) for job in walk draw arm; do legkin soak $$job --log out/soak_$$job.log || exit; done
 
 clean:
 	rm -rf .venv .venv-peers .venv-ubuntu build install log out

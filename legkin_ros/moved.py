@@ -109,6 +109,8 @@ MODULES: dict[str, tuple[str, ...]] = {
 
 # A released name that has changed, as "module:name".
 NAMES: dict[str, str] = {
+    "cli.soak:Job": "cli.soak:SoakJob",
+    "nodes.soak.jobs:Job": "nodes.soak.jobs:Workload",
     "control.draw:Pace": "control.clock:ClockPace",
     "nodes.walk_legs:LegsLink": "jobs.walk:WalkDriver",
     "derive.gains:servos": "derive.servos:servos",

@@ -11,13 +11,19 @@ from legkin_ros.cli.common import Engine, EngineOption, JsonOption, progress, re
 from legkin_ros.errors import JobError, LegkinError
 
 
-class Job(StrEnum):
+class SoakJob(StrEnum):
+    """What the robot is kept busy with."""
+
     walk = "walk"
     draw = "draw"
+    arm = "arm"
 
 
 def soak(
-    job: Annotated[Job, typer.Argument(help="The A1 walks, or the plotter draws.")],
+    job: Annotated[
+        SoakJob,
+        typer.Argument(help="The A1 walks, the plotter draws, or the SO-101 moves in every way."),
+    ],
     minutes: Annotated[float, typer.Option(help="How long, before the restarts.")] = 10.0,
     engine: EngineOption = Engine.mujoco,
     log: Annotated[Path, typer.Option(help="For the nodes' output.")] = Path("soak.log"),

@@ -46,6 +46,7 @@ class Probe:
         self._context.try_shutdown()
 
     def until(self, condition: Callable[[], Any], what: str = "", timeout: float = TIMEOUT) -> None:
+        """Spin until `condition` is true. After `timeout` seconds, a JobError names `what`."""
         # Not spin_until_future_complete, which gets slower with every call.
         deadline = time.monotonic() + timeout
         while not condition():
@@ -55,11 +56,13 @@ class Probe:
             self._executor.spin_once(0.02)
 
     def spin(self, seconds: float) -> None:
+        """Take messages for so many `seconds`."""
         end = time.monotonic() + seconds
         while (left := end - time.monotonic()) > 0:
             self._executor.spin_once(min(left, 0.02))
 
     def result(self, future: Future, what: str = "") -> Any:
+        """Wait for the `future`, and return its result. `what` names it in an error."""
         self.until(future.done, what)
         return future.result()
 
@@ -81,6 +84,7 @@ class Probe:
         self._made["topic", topic].publish(message)
 
     def call(self, kind: Any, name: str, **request: Any) -> Any:
+        """The answer of the service `name`, of type `kind`, to a `request` of these fields."""
         return self.result(self.ask(kind, name, **request), f"an answer from {name}")
 
     def ask(self, kind: Any, name: str, **request: Any) -> Future:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from geometry_msgs.msg import Point
@@ -17,14 +18,16 @@ from legkin_ros.msg import Target, Targets
 from legkin_ros.nodes.bringup.processes import Processes, started
 from legkin_ros.nodes.bringup.wiring import SimOptions, sim_processes
 from legkin_ros.nodes.probe import Probe, private_probe
+from legkin_ros.nodes.soak.errands import Errands
 from legkin_ros.nodes.soak.garbage import garbage
-from legkin_ros.nodes.soak.jobs import Drawings, Job, Walks
+from legkin_ros.nodes.soak.jobs import Drawings, Walks, Workload
 from legkin_ros.nodes.soak.watch import Watch
 from legkin_ros.srv import Move
 
-JOBS: dict[str, tuple[str, Callable[[Probe], Job]]] = {
-    "walk": ("a1", Walks),
-    "draw": ("plotter", Drawings),
+JOBS: dict[str, tuple[str, Callable[[Probe, Robot], Workload]]] = {
+    "walk": ("a1", lambda probe, _: Walks(probe)),
+    "draw": ("plotter", lambda probe, _: Drawings(probe)),
+    "arm": ("so101", Errands),
 }
 _TICK = 0.005  # s
 _TICKS_PER_GARBAGE = 10
@@ -35,6 +38,8 @@ _STILL = 0.01  # rad or m that a joint may move by while a node restarts
 
 @dataclass(frozen=True)
 class Verdict:
+    """One thing that the run measured, and whether it was good enough."""
+
     what: str
     measured: str
     passed: bool
@@ -43,7 +48,9 @@ class Verdict:
 def soak(
     job: str, minutes: float, engine: str, log: Path, progress: Callable[[float], None]
 ) -> list[Verdict]:
-    """The nodes' output goes into `log`.
+    """Run one of `JOBS` for so many `minutes` in an `engine`, and then kill each node in turn.
+
+    The nodes' output goes into `log`, and `progress` is told the fraction that is done.
 
     Raises:
         JobError: if, before the restarts, a node dies or a wait for one is in vain.
@@ -53,7 +60,8 @@ def soak(
     with (
         private_probe() as probe,
         log.open("w") as output,
-        started(options, sim_processes, probe.env, output) as processes,
+        TemporaryDirectory() as state,  # for the bookmarks of drawings that are cut short
+        started(options, sim_processes, probe.env | {"XDG_STATE_HOME": state}, output) as processes,
     ):
         probe.check = processes.check
         day = _Day(probe, processes, options.load(), make_job, log)
@@ -74,13 +82,13 @@ class _Day:
         probe: Probe,
         processes: Processes,
         robot: Robot,
-        make_job: Callable[[Probe], Job],
+        make_job: Callable[[Probe, Robot], Workload],
         log: Path,
     ) -> None:
         self._probe, self._processes, self._robot, self._log = probe, processes, robot, log
         self._starts = len(processes.running)
         self._await_ready()
-        self._watch, self._job = Watch(probe, robot), make_job(probe)
+        self._watch, self._job = Watch(probe, robot), make_job(probe, robot)
         self._garbage = cycle(garbage(probe, robot))
         self._centre = robot.link_poses(robot.home_q)[robot.tips[0]][:3, 3]
         self._ticks, self._due = 0, 0.0
@@ -105,7 +113,7 @@ class _Day:
                 f"{job.done} done, {len(job.failures)} failed{failures}",
                 bool(job.done) and not job.failures,
             ),
-            Verdict("ticks of the target stream", f"{self._ticks / seconds:.0f} Hz", True),
+            Verdict("the load's own rate", f"{self._ticks / seconds:.0f} Hz", True),
             Verdict("joint_states, by halves", "{:.1f}, {:.1f} Hz".format(*rates), min(rates) > 98),
             Verdict(
                 "memory's growth in the second half",

@@ -1,7 +1,7 @@
-"""What the robot is kept busy with. A job's `tick` is called at 200 Hz."""
+"""What the robot is kept busy with. A workload's `tick` is called at 200 Hz."""
 
 import math
-from itertools import cycle
+from itertools import compress, cycle
 from typing import Any, Protocol
 
 from geometry_msgs.msg import Twist, Vector3
@@ -9,11 +9,14 @@ from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
 
 from legkin_ros.action import Draw
+from legkin_ros.msg import FootContacts
 from legkin_ros.nodes.probe import Probe
 
 
-class Job(Protocol):
-    done: int  # walks or drawings that went well
+class Workload(Protocol):
+    """One kind of job, done again and again."""
+
+    done: int  # how many went well
     failures: list[str]
 
     def tick(self, now: float) -> bool:
@@ -24,6 +27,8 @@ class Job(Protocol):
 
 
 class Walks:
+    """Walks in four directions, judged by the simulator's truth."""
+
     _WALK, _REST = 6.0, 4.0  # s
     _TWISTS = ((0.5, 0.0, 0.0), (0.3, 0.0, 0.8), (0.0, 0.3, 0.0), (-0.3, 0.0, -0.3))
 
@@ -31,7 +36,8 @@ class Walks:
         self.done, self.failures = 0, list[str]()
         self._probe, self._twists = probe, cycle(self._TWISTS)
         self._truth = probe.listen(Odometry, "ground_truth", qos_profile_sensor_data, keep=1)
-        probe.until(lambda: self._truth)
+        self._feet = probe.listen(FootContacts, "foot_contacts", 1, keep=1)
+        probe.until(lambda: self._truth and self._feet)
         self.forget()
 
     def forget(self) -> None:
@@ -43,6 +49,9 @@ class Walks:
             x, y, turn = next(self._twists)
             self._twist = Twist(linear=Vector3(x=x, y=y), angular=Vector3(z=turn))
             self._began, self._sent, self._from, self._far = now, -math.inf, pose.position, 0.0
+            self._stayed_down = set(self._feet[-1].feet)
+        feet = self._feet[-1]
+        self._stayed_down &= set(compress(feet.feet, feet.in_contact))
         since = now - self._began
         away = math.hypot(pose.position.x - self._from.x, pose.position.y - self._from.y)
         self._far = max(self._far, away)
@@ -55,6 +64,8 @@ class Walks:
                 self.failures.append("the robot fell")
             elif self._far < 0.4:
                 self.failures.append(f"a walk got only {self._far:.2f} m away")
+            elif self._stayed_down or not all(feet.in_contact):
+                self.failures.append("foot_contacts missed a step, or a foot that stands")
             else:
                 self.done += 1
         # A walk does not start while the legs follow targets, so they wait until it is under way.
@@ -62,6 +73,8 @@ class Walks:
 
 
 class Drawings:
+    """Draws shapes and text, judged by the action's result."""
+
     _REST = 2.0  # s
     _GOALS: tuple[dict[str, Any], ...] = (
         {"shape": "circle"},

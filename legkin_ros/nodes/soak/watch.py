@@ -24,6 +24,7 @@ class Watch:
         probe.until(lambda: self.count, "joint_states")
 
     def restart(self) -> None:
+        """Begin to count and measure anew."""
         self.count = 0
         self.largest_markers = 0  # bytes
         self.fastest = 0.0  # of a joint's speed limit
