@@ -80,7 +80,7 @@ def _is_tool(link: str) -> bool:
 
 def _is_jaw(robot: Robot, poses: Poses, body: str, joints: list[Joint]) -> bool:
     """Whether the only driven joint on a `body` is a jaw, which closes against that body."""
-    if robot.profile.gripper and robot.profile.gripper.joint in (joint.name for joint in joints):
+    if robot.profile.gripper and robot.profile.gripper.joint in [joint.name for joint in joints]:
         return True
     driven = [joint for joint in joints if joint.mimic is None]
     if len(driven) != 1:

@@ -431,6 +431,7 @@ class Chain:
                 _beside(goals, self.direction_vector(direction), "direction"),
                 DIRECTION,
             )
+        assert pitch is not None
         angles = as_floats(pitch, "pitch")
         goals = _beside(goals, angles if angles.shape == (1,) else angles[..., None], "pitch")
         if compiled.pitches:

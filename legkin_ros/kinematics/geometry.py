@@ -80,9 +80,9 @@ def planar_arm(lines: Sequence[Line], tip: Array, tool: Array, size: float) -> C
     if min(shoulder.distance(elbow.point), elbow.distance(wrist.point)) < _CLEARLY * size:
         return None
     flaws = [_tilt(shoulder, elbow), _tilt(shoulder, wrist)]
-    flaws += [abs(shoulder.axis @ yaw.axis), abs(shoulder.axis @ tool)]
-    flaws += [np.linalg.norm(np.cross(line.axis, tool)) for line in roll]
-    kernel, flaw = direction_families.planar_arm, float(max(flaws))
+    flaws += [abs(float(shoulder.axis @ way)) for way in (yaw.axis, tool)]
+    flaws += [float(np.linalg.norm(np.cross(line.axis, tool))) for line in roll]
+    kernel, flaw = direction_families.planar_arm, max(flaws)
     return _best([ClosedForm("planar_arm", kernel, lines, tip, flaw, tool=tool)])
 
 

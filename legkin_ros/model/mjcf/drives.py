@@ -51,12 +51,12 @@ def read_drives(model: mujoco.MjModel, names: Mapping[int, str]) -> Drives:
     for actuator in range(model.nactuator):
         shares = _shares(model, actuator)
         leaders = {follows[joint][0] if joint in follows else None for joint in shares}
-        if len(leaders) != 1 or (leader := leaders.pop()) is None:
+        if len(leaders) != 1 or (driven := leaders.pop()) is None:
             continue
         gear = model.actuator_gear[model.actuator_outadr[actuator], 0]
         gear = gear * sum(share * follows[joint][1] for joint, share in shares.items())
-        plain = list(shares) == [leader] and _on_a_joint(model, actuator)
-        if gear and _add(drives.actuated, leader, model, actuator, float(gear), plain):
+        plain = list(shares) == [driven] and _on_a_joint(model, actuator)
+        if gear and _add(drives.actuated, driven, model, actuator, float(gear), plain):
             drives.actuators.add(actuator)
             if not _on_a_joint(model, actuator):
                 drives.tendons.add(int(model.actuator_trnid[actuator, 0]))

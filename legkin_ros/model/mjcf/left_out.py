@@ -76,6 +76,6 @@ def left_out(
     tops = [b for b in range(1, model.nbody) if not model.body_parentid[b] and b not in bodies]
     names = [named(_OBJECT.mjOBJ_BODY, body) for body in tops]
     solid = (model.geom_bodyid == 0) & (model.geom_type != int(mujoco.mjtGeom.mjGEOM_PLANE))
-    names += [named(_OBJECT.mjOBJ_GEOM, geom) for geom in np.flatnonzero(solid)]
+    names += [named(_OBJECT.mjOBJ_GEOM, geom) for geom in np.flatnonzero(solid).tolist()]
     message = "is no part of the robot, and is left out"
     yield from warn("mjcf-scenery", "object", names, message, "describe it in a scene file")

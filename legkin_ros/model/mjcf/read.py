@@ -176,7 +176,7 @@ class _Tree:
         effort = drive.effort or math.inf
         if model.jnt_actfrclimited[joint]:
             effort = min(effort, float(abs(model.jnt_actfrcrange[joint]).min()) or math.inf)
-        values = {
+        values: dict[str, Any] = {
             "lower": lower if lower > -_NO_LIMIT else -math.inf,
             "upper": upper if upper < _NO_LIMIT else math.inf,
             "effort": effort,

@@ -17,8 +17,9 @@ from legkin_ros.srv import SolveFk, SolveIk
 class SolvingServer:
     def __init__(self, node: Node, solver: Solver) -> None:
         self._solver, self._home = solver, solver.robot.home_q
-        services = {"solve_ik": (SolveIk, self._solve_ik), "solve_fk": (SolveFk, self._solve_fk)}
-        self._thread = ServiceThread(node, services)
+        self._thread = ServiceThread(
+            node, {"solve_ik": (SolveIk, self._solve_ik), "solve_fk": (SolveFk, self._solve_fk)}
+        )
 
     def close(self) -> None:
         self._thread.close()
