@@ -37,6 +37,7 @@ class _Drag:
     q: Array  # the chain's joints when the handle was grabbed
     grabbed: Array  # the handle's pose then,
     dragged: Array  # and now
+    streams: bool  # whether the tip follows at once, or only when the handle is let go
     refused: bool = False
 
 
@@ -70,6 +71,8 @@ class DragServer:
             for chain in map(solver.chain, (*solver.robot.tips, click_tip))
             if chain.joint_names
         }
+        # Only a move shifts the weight off a foot. A stream would tip the robot over.
+        self._standing = {leg.tip for leg in solver.robot.legs if solver.robot.floating}
         self._server = InteractiveMarkerServer(node, NAMESPACE)
         hear: Any = self._hear  # rclpy runs coroutines, though its annotations leave them out
         self._feedback = node.create_subscription(
@@ -89,13 +92,19 @@ class DragServer:
             return
         if feedback.event_type == Feedback.MOUSE_DOWN:
             if state := self._watch.state():
-                handle.drag = _Drag(commanded(state)[handle.freedom.chain.indices], pose, pose)
+                chain = handle.freedom.chain
+                streams = chain.tip not in self._standing
+                handle.drag = _Drag(commanded(state)[chain.indices], pose, pose, streams)
         elif handle.drag and feedback.event_type in (Feedback.POSE_UPDATE, Feedback.MOUSE_UP):
             drag, by_ring = handle.drag, feedback.control_name.startswith(RING)
             moved = np.abs(pose - drag.dragged).max() > _SAME
             released = feedback.event_type == Feedback.MOUSE_UP
-            if moved or (released and drag.refused):
-                handle.pose = drag.dragged = pose
+            handle.pose = drag.dragged = pose if moved else drag.dragged
+            if drag.streams:
+                due = moved or (released and drag.refused)
+            else:
+                due = released and drag.dragged is not drag.grabbed
+            if due:
                 target = handle.freedom.target(drag.q, drag.grabbed, pose, by_ring=by_ring)
                 await self._send(drag, target, last=released)
                 if released:
@@ -106,7 +115,7 @@ class DragServer:
 
     async def _send(self, drag: _Drag, target: Target, *, last: bool) -> None:
         try:
-            if last and drag.refused:
+            if last and (drag.refused or not drag.streams):
                 # A busy computer refuses a streamed target for a stale state. A move waits.
                 await self._mover.move([target])
             else:

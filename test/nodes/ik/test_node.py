@@ -11,6 +11,7 @@ from std_msgs.msg import Header
 from std_srvs.srv import SetBool, Trigger
 from tf2_msgs.msg import TFMessage
 from trajectory_msgs.msg import JointTrajectory
+from visualization_msgs.msg import InteractiveMarkerFeedback as Feedback
 from visualization_msgs.msg import Marker, MarkerArray
 
 import legkin_ros as lk
@@ -27,6 +28,7 @@ from legkin_ros.nodes.probe import Probe
 from legkin_ros.srv import Move, SolveFk, SolveIk, Step
 from support.moves import load, off_line, target
 from support.ros import launched, simulated
+from support.rviz import Handles
 
 THERE = (0.25, -0.18, -0.2)
 INTO_THE_TRUNK = (-0.02, 0.05, -0.24)
@@ -310,7 +312,7 @@ def test_it_may_start_before_or_after_pybullet_and_notices_when_that_has_gone():
         rig.probe.until(lambda: rig.move(at(THERE)).status == 0)
 
 
-def test_a_floating_robot_takes_clicks_in_odom():
+def test_a_floating_robot_takes_clicks_in_odom_and_no_drag_that_would_tip_it():
     def wiring(options, folder):
         sim, ik = sim_processes(options, folder)[:2]
         return [Process("sim", {**sim.parameters, "publish_tf": False}), ik]
@@ -338,3 +340,20 @@ def test_a_floating_robot_takes_clicks_in_odom():
             rig.probe.spin(0.2)
         commanded = rig.robot.link_poses(np.array(rig.state.positions))["FR_toe"][:3, 3]
         assert commanded == pytest.approx(THERE)
+
+        # With one foot in the air, a drag that lifts another would tip it over.
+        handles, before = Handles(rig.probe), np.array(rig.state.positions)
+        rig.probe.until(lambda: "FL_toe" in handles.markers)
+        lifted = xyz(handles.markers["FL_toe"].pose.position) + np.array([0, 0, 0.08])
+
+        def refused():
+            handles.send("FL_toe", Feedback.MOUSE_DOWN)
+            handles.send("FL_toe", Feedback.POSE_UPDATE, lifted)
+            handles.send("FL_toe", Feedback.MOUSE_UP, lifted)
+            rig.step(0.1)
+            rig.probe.spin(0.2)
+            assert rig.state.positions == pytest.approx(before)
+            return "drag refused" in system.log
+
+        rig.probe.until(refused)
+        assert "tip over" in system.log
