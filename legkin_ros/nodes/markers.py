@@ -27,12 +27,13 @@ Colour = tuple[float, float, float, float]
 
 ORANGE: Colour = (1.0, 0.62, 0.12, 1.0)
 RED: Colour = (1.0, 0.2, 0.2, 1.0)
+LIGHT_RED: Colour = (1.0, 0.42, 0.4, 1.0)
 GREEN: Colour = (0.17, 0.75, 0.17, 1.0)
 BLUE: Colour = (0.3, 0.65, 1.0, 1.0)
 GREY: Colour = (0.72, 0.75, 0.78, 1.0)
 INK: Colour = (0.03, 0.1, 0.5, 1.0)
 PAPER: Colour = (0.98, 0.98, 0.96, 1.0)
-FLOOR: Colour = (0.33, 0.35, 0.38, 1.0)
+FLOOR: Colour = (0.17, 0.18, 0.2, 1.0)  # dark, since the status text may lie over it
 GLASS: Colour = (0.3, 0.65, 1.0, 0.15)
 
 _REPEAT_PERIOD = 0.5  # s
@@ -194,7 +195,8 @@ def text(
     marker = _marker(name, number, frame, Marker.TEXT_VIEW_FACING, (space, 0.0, height), colour)
     x, y, z = place.tolist()
     marker.pose.position = Point(x=x, y=y, z=z)
-    marker.text = words.translate(_SPELLINGS).encode("ascii", "replace").decode()
+    spelt = words.replace("°C", "C").translate(_SPELLINGS)
+    marker.text = spelt.encode("ascii", "replace").decode()
     marker.action = Marker.ADD if words.strip() else Marker.DELETE
     return marker
 

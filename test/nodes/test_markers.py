@@ -53,5 +53,6 @@ def test_a_plate_is_two_unshaded_triangles():
 
 
 def test_text_is_spelt_in_the_letters_that_rviz_has():
-    assert text("status", "base", np.zeros(3), "±5° at 膝", 0.1, BLUE).text == "+/-5 deg at ?"
+    spelt = text("status", "base", np.zeros(3), "±5° at 膝, 70 °C", 0.1, BLUE).text
+    assert spelt == "+/-5 deg at ?, 70 C"
     assert text("status", "base", np.zeros(3), "", 0.1, BLUE).action == Marker.DELETE

@@ -17,6 +17,7 @@ _AT_ONCE = 4  # markers
 # paper (m); and colour. Each lies above the one before, so that none flickers.
 _STYLES = {"plan": (0.005, 0.0, markers.GREY), "ink": (0.0075, 4e-4, markers.INK)}
 _PAPER_DEPTH = 8e-4  # m
+_MARGIN = 0.03  # of the longer side; ink on the very edge would be lost in the dark background
 _NONE = np.empty((0, 2, 3))
 
 
@@ -27,7 +28,8 @@ class DrawDisplay:
         self._out, self._frame = markers.MarkerPublisher(node), arm.robot.root
         self._size, self._normal = max(arm.paper.size), arm.sheet.normal
         pose = arm.sheet.pose @ transform((0.0, 0.0, -_PAPER_DEPTH))
-        self._out.publish(markers.plate("paper", self._frame, pose, arm.paper.size, markers.PAPER))
+        width, height = (side + 2 * _MARGIN * self._size for side in arm.paper.size)
+        self._out.publish(markers.plate("paper", self._frame, pose, (width, height), markers.PAPER))
         self._chunks: dict[tuple[str, int], Array] = {}
         self._changed: dict[tuple[str, int], None] = {}  # the longest unsent first
         self._counts = dict.fromkeys(_STYLES, 0)

@@ -59,7 +59,7 @@ class StatusText:
         if time.monotonic() < self._until and not (fault and fault in self._warning):
             paragraphs.append(self._warning.partition("\n")[0])
         words = "\n".join(textwrap.fill(p, _COLUMNS, max_lines=_LINES) for p in paragraphs)
-        shown = words, markers.RED if fault else markers.ORANGE
+        shown = words, markers.LIGHT_RED if fault else markers.ORANGE
         if shown == self._shown:
             return []
         self._shown = shown

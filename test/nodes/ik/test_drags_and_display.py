@@ -170,6 +170,6 @@ def test_a_fault_is_red_and_silence_is_named():
             "Fault: knee is too hot",
             "Disabled: call the service enable",
         ]
-        assert fault.color.g < 0.3 < silent.color.g
+        assert fault.color.g < 0.5 < silent.color.g
         (fine,) = status.changes(ControllerState(enabled=True))
         assert fine.action == fine.DELETE
