@@ -146,7 +146,8 @@ def test_the_square_by_the_stamps_of_joint_states(plotter):
     assert plotter.progress == sorted(plotter.progress) and len(set(plotter.progress)) > 2
     plotter.probe.until(lambda: plotter.shown("paper") and len(plotter.points("ink")) > 400)
     (paper,) = plotter.shown("paper")
-    assert (paper.pose.position.x, paper.scale.x, paper.header.frame_id) == (0.32, 0.2, "base")
+    assert (paper.pose.position.x, paper.header.frame_id) == (0.32, "base")
+    assert np.ptp(plotter.points("paper"), axis=0) == pytest.approx([0.212, 0.212])  # its margin
     np.testing.assert_allclose(plotter.points("plan")[::2], SQUARE[:4])
     assert distances(plotter.points("ink"), [SQUARE]).max() <= 2e-4
 
