@@ -16,6 +16,8 @@ _log = logging.getLogger(__name__)
 
 
 class ClickServer:
+    """Has `mover` take `tip` to each click, which is first projected as `surface` says."""
+
     def __init__(self, node: Node, tip: str, surface: ClickSurface, mover: MovingServer) -> None:
         self._tip, self._surface, self._mover = tip, surface, mover
         click: Any = self._click  # rclpy runs coroutines, though its annotations leave them out

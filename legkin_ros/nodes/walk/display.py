@@ -23,8 +23,8 @@ class WalkDisplay:
         self._path = markers.Trail(PATH_LENGTH, self._size / 6)
         self._path_changed = self._footwork_shown = False
         self._due = 0.0
-        # The path is drawn just over the ground, where the robot does not hide it.
-        self._drop = np.array([0.0, 0.0, 0.85 * walker.legs.robot.base_pose[2, 3]])
+        # The path is drawn between the trunk and the ground, so that neither hides it.
+        self._drop = np.array([0.0, 0.0, 0.6 * walker.legs.robot.base_pose[2, 3]])
         node.create_subscription(Empty, "resets", self._wipe, 1)
 
     def draw(self) -> None:
