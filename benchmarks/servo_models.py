@@ -26,7 +26,6 @@ from legkin_ros.hardware.layout import lay_out, with_protocol
 from legkin_ros.model.profile.calibration import update_calibration
 from legkin_ros.model.profile.calibration_file import Calibration
 from legkin_ros.model.resources import bundled_robots
-from legkin_ros.motion.request import MoveRequest
 from legkin_ros.sim.collision import CollisionChecker
 from legkin_ros.sim.simulator import Simulator
 
@@ -57,9 +56,12 @@ def with_figures(robot: lk.Robot, **figures: float) -> lk.Robot:
 
 @contextmanager
 def emulated(robot: lk.Robot, machine: lk.Robot) -> Iterator[Connection]:
-    """`robot`'s profile, driving emulated servos that are really `machine`'s."""
+    """`robot`'s profile, driving emulated servos that are really `machine`'s.
+
+    Links pass through each other in the physics, so motions need no check for collisions.
+    """
     with rehearse(robot, emulated=machine) as rig:
-        arm = Connection(LocalLoop(rig.controller), rig.emulator.simulator)
+        arm = Connection(LocalLoop(rig.controller), rig.emulator.simulator, check_collisions=False)
         arm.enable()
         yield arm
 
@@ -79,12 +81,14 @@ def sag(_: Path) -> Iterator[Row]:
 
 
 def targets(robot: lk.Robot) -> Iterator[np.ndarray]:
-    """Seeded poses from all over the joints' ranges, in which no links collide."""
-    rng, collides, count = np.random.default_rng(0), CollisionChecker(robot), 0
-    while count < TARGETS:
+    """Seeded poses from all over the joints' ranges in which no links collide, nearest first."""
+    rng, collides, poses = np.random.default_rng(0), CollisionChecker(robot), []
+    while len(poses) < TARGETS:
         if not collides(q := rng.uniform(robot.lower + 0.15, robot.upper - 0.15)):
-            count += 1
-            yield q
+            poses.append(q)
+    q = robot.home_q
+    while poses:
+        yield (q := poses.pop(np.abs(poses - q).max(axis=1).argmin()))
 
 
 def settling(_: Path) -> Iterator[Row]:
@@ -93,7 +97,7 @@ def settling(_: Path) -> Iterator[Row]:
         misses = []
         with emulated(robot, with_figures(robot, kp=robot.servos["elbow_flex"].kp * share)) as arm:
             for q in targets(robot):
-                arm.move(MoveRequest((), dict(zip(robot.joint_names, q, strict=True)), "any"))
+                arm.move_joints(q, duration=1.0)
                 way = arm.true_pose("grasp") - robot.link_poses(q)["grasp"]
                 misses.append(np.linalg.norm(way[:3, 3]) * 1e3)
         yield Row(
