@@ -36,7 +36,8 @@ class Engine(Protocol):
     """
 
     @property
-    def mass(self) -> float: ...
+    def mass(self) -> float:
+        """The robot's total, in kg."""
 
     @property
     def diverged(self) -> bool:
@@ -63,7 +64,8 @@ class Engine(Protocol):
     def joints(self) -> tuple[Array, Array, Array]:
         """Position, velocity, and the effort that was applied during the last step."""
 
-    def body(self) -> BodyState: ...
+    def body(self) -> BodyState:
+        """The root link's true pose and velocities."""
 
     def link_pose(self, link: str) -> Array:
         """In the world."""
@@ -71,7 +73,8 @@ class Engine(Protocol):
     def object_pose(self, name: str) -> Array:
         """Of an object of the scene, in the world."""
 
-    def contacts(self) -> list[Contact]: ...
+    def contacts(self) -> list[Contact]:
+        """Where links press on the floor or on an object now."""
 
     def shove(self, velocity: Array) -> None:
         """Add to the velocity of a floating robot."""

@@ -180,9 +180,11 @@ class Simulator:
         self.engine.close()
 
     def imu(self) -> Imu:
+        """What an IMU on the root link reads now, with its noise."""
         return self._imu.read(self.now(), self.engine.body())
 
     def ground_truth(self) -> BodyState:
+        """The root link's true pose and velocities."""
         return self.engine.body()
 
     def link_pose(self, link: str) -> Array:
@@ -205,6 +207,7 @@ class Simulator:
         return self.engine.object_pose(name)
 
     def contacts(self) -> list[Contact]:
+        """Where links press on the floor or on an object now."""
         return self.engine.contacts()
 
     def shove(self, velocity: ArrayLike) -> None:

@@ -24,6 +24,8 @@ _JOG_PERIOD = 0.02  # s
 
 
 class BareServos:
+    """The servos of `buses`, on `clock`. `wait` waits for a port, as for `transact`."""
+
     def __init__(self, buses: Sequence[Bus], clock: Clock, wait: Wait) -> None:
         self._buses, self._clock, self._wait = buses, clock, wait
         self.readings = {r.channel.name: r for bus in buses for r in bus.driver.readings}
@@ -32,9 +34,11 @@ class BareServos:
             reading.anchored = True
 
     def bus(self, joint: str) -> Bus:
+        """The bus that has the servo of the named `joint`."""
         return next(bus for bus in self._buses if self.readings[joint] in bus.driver.readings)
 
     def talk(self, talk: Callable[[Bus], Talk | None]) -> None:
+        """Run on each bus the exchange that `talk` gives for it, if any."""
         talks = [(bus.link, each) for bus in self._buses if (each := talk(bus))]
         transact(talks, self._clock, self._wait)
 
@@ -68,6 +72,7 @@ class BareServos:
 
 @contextmanager
 def open_bare(robot: Robot, ports: Sequence[str], clock: Clock, wait: Wait) -> Iterator[BareServos]:
+    """`robot`'s servos on `ports`, limp; `clock` and `wait` are as for `BareServos`."""
     hardware, joints = hardware_of(robot), dict(robot.joints)
     for name, entry in hardware.joints.items():
         if name in joints and entry.bus in hardware.buses:

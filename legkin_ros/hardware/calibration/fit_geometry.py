@@ -28,6 +28,8 @@ _MEASURED = ("x_mm", "y_mm")
 
 @dataclass(frozen=True, eq=False)
 class Marks:
+    """The crosses that were drawn, and where each was measured to be."""
+
     names: list[str]
     q: Array  # (n, 2): the joints as commanded
     measured: Array  # (n, 2), m in the base frame
@@ -35,6 +37,8 @@ class Marks:
 
 @dataclass(frozen=True, eq=False)
 class Geometry:
+    """The link lengths and zeros that fit the marks, and how well they do."""
+
     lengths: Array  # of the two links, m
     zero_changes: Array  # rad: true angle - the angle that the model had
     residual: float  # m rms between the marks and the fit

@@ -35,6 +35,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Lag:
+    """How far one servo trails its goal, and how well that is known."""
+
     seconds: float
     uncertainty: float  # s, one standard error
     misfit: float  # rms, as a fraction of the sweep's amplitude

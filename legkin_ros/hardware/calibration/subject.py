@@ -14,19 +14,24 @@ class Subject(Protocol):
     """These members of a `Connection`, which is enabled and at home."""
 
     @property
-    def loop(self) -> ControlLoop: ...
+    def loop(self) -> ControlLoop:
+        """The control loop."""
 
     @property
-    def robot(self) -> Robot: ...
+    def robot(self) -> Robot:
+        """The model, with the limits that hold on these servos."""
 
     @property
     def has_feedback(self) -> bool: ...
 
-    def sweep(self, trajectory: Trajectory) -> Goal: ...
+    def sweep(self, trajectory: Trajectory) -> Goal:
+        """Follow `trajectory` as it is. The goal's `result` is the `Response`."""
 
-    def move_joints(self, q: JointGoal, duration: float | None = None) -> Goal: ...
+    def move_joints(self, q: JointGoal, duration: float | None = None) -> Goal:
+        """Move to `q`, in rad or m, in `duration` seconds."""
 
-    def sleep(self, seconds: float) -> None: ...
+    def sleep(self, seconds: float) -> None:
+        """Let so many `seconds` pass."""
 
 
 def uncorrected(robot: Robot) -> Robot:
