@@ -132,6 +132,8 @@ NAMES: dict[str, str] = {
     "kinematics.chain:NUMERIC_TOLERANCE": "kinematics.compiled:NUMERIC_TOLERANCE",
     "kinematics.kernels.descent:ANGLE_WEIGHT": "kinematics.kernels.records:ANGLE_WEIGHT",
     "kinematics.kernels.solve:POSES": "kinematics.kernels.records:POSES",
+    "kinematics.workspace:Reach": "kinematics.workspace:ReachRange",
+    "kinematics.workspace:Section": "kinematics.workspace:CrossSection",
     "walking.fold:Fold": "walking.sit_stand:SitStand",
     "walking.wishes:Wishes": "walking.commands:Commands",
 }

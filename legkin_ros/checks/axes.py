@@ -71,6 +71,7 @@ class _Level:
 
 
 def axis_findings(robot: Robot) -> list[Finding]:
+    """The leg joints of `robot` whose axes disagree with those of the other legs."""
     poses = zero_poses(robot)
     levels = [_level(joints, poses) for joints in like_joints(robot)]
     if not levels:

@@ -9,6 +9,8 @@ Severity = Literal["error", "warning"]
 
 @dataclass(frozen=True)
 class Finding:
+    """One error or warning, with the way to mend it."""
+
     severity: Severity
     code: str  # stable, for programs
     where: str  # the link, joint, key or line
@@ -28,8 +30,10 @@ class Trial:
 
     @staticmethod
     def judged(name: str, summary: str, findings: Sequence[Finding], **figures: float) -> "Trial":
+        """The test `name`, which ran, and gave this `summary`, `findings` and `figures`."""
         return Trial(name, "failed" if findings else "passed", summary, figures, tuple(findings))
 
     @staticmethod
     def skipped(name: str, reason: str) -> "Trial":
+        """The test `name`, which did not run for this `reason`."""
         return Trial(name, "skipped", reason, {})

@@ -31,6 +31,7 @@ class JointRow:
 
 
 def limit_findings(robot: Robot) -> Iterator[Finding]:
+    """The limits of `robot` that are missing, or seem to be in degrees."""
     for joint in robot.actuated:
         # URDF lets a continuous joint do without its <limit>, and MJCF any joint.
         optional = joint.type == "continuous" or robot.model_format == "mjcf"
@@ -53,6 +54,7 @@ def limit_findings(robot: Robot) -> Iterator[Finding]:
 
 
 def table_findings(robot: Robot) -> Iterator[Finding]:
+    """Where the servo table of `robot` does not fit its joints."""
     if robot.profile.hardware:
         for where, problem in robot.profile.hardware.problems(robot.actuated):
             mend = "make the profile's hardware section and the URDF agree"
@@ -90,6 +92,7 @@ def _sign(robot: Robot, joint: str) -> int | None:
 
 
 def joint_table(robot: Robot) -> list[JointRow]:
+    """A row for each joint of `robot` that takes commands."""
     table = robot.profile.hardware.joints if robot.profile.hardware else {}
     poses = robot.link_poses(robot.home_q)
     rows = []

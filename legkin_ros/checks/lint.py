@@ -21,6 +21,7 @@ _ECHOES = {
 
 
 def lint(inspection: Inspection) -> list[Finding]:
+    """The problems of an `inspection`, and all that its robot's numbers show."""
     # mesh_findings reports missing meshes, and tells visual from collision.
     findings = [_finding(p) for p in inspection.problems if p.code != "missing-mesh"]
     robot = inspection.robot

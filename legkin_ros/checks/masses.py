@@ -17,6 +17,7 @@ _FROM_SHAPES = "take the real one from CAD, or put `inertias: shapes` in a profi
 
 
 def mass_findings(robot: Robot) -> list[Finding]:
+    """The links of `robot` whose mass or inertia is missing or cannot be right."""
     twins = {
         name: [robot.links[other] for other in group if other != name]
         for group in like_links(robot)

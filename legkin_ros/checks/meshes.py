@@ -18,6 +18,7 @@ _MILLI = 'scale="0.001 0.001 0.001"'
 
 
 def mesh_findings(robot: Robot) -> list[Finding]:
+    """The meshes of `robot` that are unreadable, wrongly scaled or named alike."""
     # Units go wrong by a thousand times, so a rough size will do, even for a robot of one link.
     size = max(span(robot), 0.3)
     findings = [f for link in robot.links.values() for f in _in_link(robot, link, size)]

@@ -20,6 +20,8 @@ WITHIN_MM = 1.0
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
+    """Where a tip is for some joint positions, by a row of the CAD table."""
+
     source: str  # where a person can find it
     tip: str
     q: Array  # over all the robot's joints
@@ -54,6 +56,7 @@ def _measurement(robot: Robot, row: Row, place: str) -> Measurement:
 
 
 def against_cad(robot: Robot, measurements: list[Measurement]) -> Trial:
+    """The test of whether the FK of `robot` agrees with the rows of a CAD table."""
     mend = "compare the leg's origins and axes with CAD; the table is in metres and radians"
     return _compare(robot, measurements, "CAD", mend)
 

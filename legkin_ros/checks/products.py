@@ -14,6 +14,7 @@ _ON_THE_PLANE = 1e-5  # m
 
 
 def product_findings(robot: Robot) -> Iterator[Finding]:
+    """The mirrored parts of `robot` whose products of inertia are not mirrored."""
     poses = zero_poses(robot)
     for names in like_links(robot):
         inertials = [inertial for name in names if (inertial := robot.links[name].inertial)]

@@ -42,6 +42,8 @@ class MujocoSummary:
 
 @dataclass(frozen=True)
 class Report:
+    """All that `legkin check` has found out about a robot."""
+
     robot: str
     loads: bool  # whether the other commands take it
     findings: list[Finding]  # errors first
@@ -54,9 +56,11 @@ class Report:
 
     @property
     def ok(self) -> bool:
+        """Whether no finding is an error."""
         return all(finding.severity != "error" for finding in self.findings)
 
     def as_dict(self) -> dict[str, Any]:
+        """The object that `--json` prints."""
         trials = [
             {"name": trial.name, "status": trial.status, "summary": trial.summary, **trial.figures}
             for trial in self.acceptance

@@ -29,6 +29,7 @@ class _Outcome:
 
 
 def round_trips(robot: Robot) -> Trial:
+    """The test of whether IK undoes FK for each leg of `robot`, or else for each tip."""
     tips = [leg.tip for leg in robot.legs] or robot.tips
     chains = {tip: Chain(robot, tip) for tip in tips if any(j.moves for j in robot.path(tip))}
     if not chains:

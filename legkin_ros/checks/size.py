@@ -23,6 +23,7 @@ def span(robot: Robot) -> float:
 
 
 def size_findings(robot: Robot) -> Iterator[Finding]:
+    """An error if `robot` is so large that its lengths must be in millimetres."""
     if (size := span(robot)) > _LARGEST:
         longest = max(robot.joints.values(), key=lambda j: np.abs(j.origin[:3, 3]).max())
         message = f"the robot is {size:.0f} m across, and this joint's origin is the farthest"

@@ -95,6 +95,7 @@ def _hip_height(robot: Robot) -> float:
 
 
 def balance(robot: Robot) -> Trial:
+    """The test of whether the centre of mass of `robot` is over the middle of its feet."""
     if not robot.legs:
         return Trial.skipped("balance", "it has no legs")
     poses = robot.link_poses(robot.home_q)

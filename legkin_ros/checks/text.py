@@ -12,6 +12,7 @@ _WIDTH = 100
 
 
 def report_text(report: Report) -> str:
+    """`report` as `legkin check` prints it."""
     sections = []
     if report.joints:
         header = "joint", "index", "bus", "ID", "sign", "axis", "+ moves the tip"

@@ -27,6 +27,7 @@ class Load:
 
 
 def static_loads(robot: Robot) -> list[Load]:
+    """The efforts that hold each joint of `robot` still against gravity."""
     dynamics, still = InverseDynamics(robot), np.zeros(len(robot.actuated))
     limbs = dynamics(robot.home_q, still, still)
     poses = [robot.home_q, *sample_poses(robot, _ARM_POSES)]
@@ -45,6 +46,7 @@ def static_loads(robot: Robot) -> list[Load]:
 
 
 def torque_findings(robot: Robot, loads: list[Load]) -> Iterator[Finding]:
+    """The joints of `robot` whose `loads` pass their limits."""
     in_legs = {name for leg in robot.legs for name in leg.joints if robot.floating}
     mend = "lighten the robot, shorten the lever or use a stronger motor; check the limit's unit"
     for load in loads:

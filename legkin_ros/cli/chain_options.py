@@ -45,6 +45,7 @@ def angle_unit(degrees: bool) -> tuple[float, str]:
 
 
 def joint_units(chain: "Chain", degrees: bool) -> list[tuple[float, str]]:
+    """For each joint of `chain`, the size and name of its unit; `degrees` is as --degrees."""
     slides = [chain.robot.joints[name].type == "prismatic" for name in chain.joint_names]
     return [(1.0, "m") if slide else angle_unit(degrees) for slide in slides]
 
@@ -63,6 +64,7 @@ def read_joints(chain: "Chain", text: str | None, option: str, degrees: bool) ->
 
 
 def named(chain: "Chain", q: "Array") -> dict[str, float]:
+    """The positions `q` by the names of the joints of `chain`."""
     return dict(zip(chain.joint_names, q.tolist(), strict=True))
 
 
@@ -77,6 +79,7 @@ def joints_table(chain: "Chain", rows: "Array", degrees: bool) -> str:
 
 
 def joints_caption(chain: "Chain", q: "Array", degrees: bool) -> str:
+    """The positions `q` of `chain` on one line, with the angles in `degrees` if asked."""
     formats = {"deg": "{:z.1f}°", "rad": "{:z.2f}", "m": "{:z.3f} m"}
     values = zip(q, joint_units(chain, degrees), strict=True)
     return "q = " + ", ".join(formats[unit].format(value / size) for value, (size, unit) in values)

@@ -11,6 +11,8 @@ from legkin_ros.errors import LegkinError
 
 
 class Actuators(StrEnum):
+    """What --actuators may be."""
+
     position = "position"
     torque = "torque"
 

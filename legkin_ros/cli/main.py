@@ -21,6 +21,7 @@ COMMANDS = (
 
 
 def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
+    """The program, with only the commands that have these `names` imported."""
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     app.callback(help="Put a foot or a pen where you say, simulated or on servos.")(lambda: None)
     for name in names:
@@ -59,6 +60,7 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    """Run the command line of this process, and exit with its status."""
     logging.basicConfig(format="warning: %(message)s")
     # A script's background job starts with SIGINT ignored, which would leave the servos running.
     signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -12,6 +12,7 @@ FLAGS: dict[tuple[int, ...], int] = {(3,): POSITIONS, (4, 4): POSES}  # by a tar
 
 
 def as_floats(values: ArrayLike, what: str) -> Array:
+    """`values` as a contiguous array. An error calls them `what`."""
     try:
         return np.ascontiguousarray(values, FLOAT)
     except (TypeError, ValueError, OverflowError) as error:
@@ -19,6 +20,7 @@ def as_floats(values: ArrayLike, what: str) -> Array:
 
 
 def as_targets(values: ArrayLike) -> tuple[Array, int]:
+    """N positions or N poses in `values` as an array, and which of the two kinds they are."""
     goals = as_floats(values, "targets")
     if goals.shape[1:] not in FLAGS:
         raise LegkinError(f"targets must have shape (N, 3) or (N, 4, 4), not {goals.shape}")

@@ -28,9 +28,11 @@ class Line:
     motions: Array  # (k, 4, 4): from there, how the link after the joint moves to k general poses
 
     def distance(self, point: Array) -> float:
+        """How far `point` is from the line, in metres."""
         return float(np.linalg.norm(np.cross(self.axis, point - self.point)))
 
     def through(self, point: Array) -> "Line":
+        """The parallel line through `point`."""
         return replace(self, point=point)
 
 
@@ -56,6 +58,7 @@ class ClosedForm:
 
     @property
     def inexact(self) -> bool:
+        """Whether the true lines are off the ideal by more than rounding."""
         return self.flaw > _EXACTLY
 
 

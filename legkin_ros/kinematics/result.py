@@ -11,6 +11,8 @@ from legkin_ros.model.transforms import Array
 
 
 class Status(IntEnum):
+    """How a solve ended."""
+
     OK = 0
     UNREACHABLE = 1
     JOINT_LIMIT = 2  # reachable but for a limit
@@ -31,6 +33,7 @@ class IkResult(NamedTuple):
 
     @property
     def ok(self) -> bool:
+        """Whether the target was met within the tolerances."""
         return not self.status
 
 
@@ -45,4 +48,5 @@ class IkBatch:
 
     @property
     def ok(self) -> NDArray[np.bool_]:
+        """For each target, whether it was met within the tolerances."""
         return self.status == Status.OK

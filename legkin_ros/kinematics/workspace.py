@@ -19,7 +19,7 @@ _NEAR_CLOUD = 0.05  # of a section's width; farther from every sample than this 
 
 
 @dataclass(frozen=True)
-class Reach:
+class ReachRange:
     """The least and greatest distance (m) of the tip from a joint's origin, within the limits."""
 
     joint: str
@@ -28,7 +28,7 @@ class Reach:
 
 
 @dataclass(frozen=True, eq=False)
-class Section:
+class CrossSection:
     """Which points of a grid the tip can reach, to within half a cell."""
 
     axes: Array  # rows: right, up and the plane's normal, in the base's frame
@@ -43,7 +43,7 @@ def cloud(chain: Chain) -> Array:
     return chain.fk(chain.sample(SAMPLES))[:, :3, 3]
 
 
-def reach(chain: Chain) -> Reach:
+def reach(chain: Chain) -> ReachRange:
     """Measured from the shoulder: the first joint, or the second if the first only swings it."""
     joint = _shoulder(chain)
     limb = Chain(chain.robot, chain.tip, joint.parent)
@@ -64,10 +64,12 @@ def reach(chain: Chain) -> Reach:
         ]
         return limb.size * float(np.sqrt(abs(min(ends))))
 
-    return Reach(joint.name, extreme(q[order[:_STARTS]], 1.0), extreme(q[order[-_STARTS:]], -1.0))
+    return ReachRange(
+        joint.name, extreme(q[order[:_STARTS]], 1.0), extreme(q[order[-_STARTS:]], -1.0)
+    )
 
 
-def section(chain: Chain, progress: Callable[[float], None] = lambda _: None) -> Section:
+def section(chain: Chain, progress: Callable[[float], None] = lambda _: None) -> CrossSection:
     """The cut through the tip's home position, square to the shoulder's axis, found by IK."""
     joint = _shoulder(chain)
     frames = chain.frames(chain.home)
@@ -89,7 +91,7 @@ def section(chain: Chain, progress: Callable[[float], None] = lambda _: None) ->
     for row, near in enumerate(reachable.copy()):
         reachable[row, near] = coarse.ik_batch(grid[row, near], seeds[nearest[row, near]]).ok
         progress((row + 1) / _CELLS)
-    return Section(axes, right, up, depth, reachable)
+    return CrossSection(axes, right, up, depth, reachable)
 
 
 def _shoulder(chain: Chain) -> Joint:

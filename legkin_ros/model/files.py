@@ -45,6 +45,7 @@ class XmlError(FileError):
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    """The contents of the file at `path`, which may have at most `limit` bytes."""
     try:
         with open(path, "rb") as file:
             data = file.read(limit + 1)
@@ -57,6 +58,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_xml(path: Path) -> etree._Element:
+    """The root element of the file at `path`, as `parse_xml` gives it."""
     return parse_xml(read_bytes(path, MAX_XML_BYTES), path)
 
 

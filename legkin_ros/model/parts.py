@@ -27,22 +27,30 @@ def _identity() -> Array:
 
 @dataclass(frozen=True)
 class Box:
+    """A box about its frame's origin, in metres."""
+
     size: Vector  # full extents
 
 
 @dataclass(frozen=True)
 class Sphere:
+    """A sphere about its frame's origin, in metres."""
+
     radius: float
 
 
 @dataclass(frozen=True)
 class Cylinder:
+    """A cylinder about its frame's origin, in metres."""
+
     radius: float
     length: float  # along z
 
 
 @dataclass(frozen=True)
 class Mesh:
+    """A mesh file, and the factors that take its numbers to metres."""
+
     filename: str  # as the file spells it
     path: Path | None  # absolute; None if it was not found
     scale: Vector = (1.0, 1.0, 1.0)
@@ -71,6 +79,8 @@ class Inertial:
 
 @dataclass(frozen=True, eq=False)
 class Link:
+    """A rigid part of a robot, or a bare frame."""
+
     name: str
     inertial: Inertial | None = None  # None for a link that is only a frame
     visuals: tuple[Shape, ...] = ()
@@ -108,6 +118,7 @@ class Joint:
 
     @property
     def moves(self) -> bool:
+        """Whether it is anything but a fixed joint."""
         return self.type != "fixed"
 
     def pose(self, position: float) -> Array:
@@ -231,6 +242,8 @@ class Servo:
 
 @dataclass(frozen=True)
 class Leg:
+    """A limb that the robot stands on."""
+
     tip: str
     corner: Literal["FL", "FR", "RL", "RR"] | None  # None unless the robot has four legs
     joints: tuple[str, ...]  # from the trunk outwards; the last is the knee

@@ -8,6 +8,8 @@ from legkin_ros.errors import LegkinError, UnknownNameError
 
 @dataclass(frozen=True)
 class Problem:
+    """One fault in a file: where it is, what is wrong, and how to mend it."""
+
     code: str  # stable, for programs
     where: str  # the link, joint, key or line
     message: str
@@ -23,6 +25,7 @@ class Problem:
 
     @staticmethod
     def unknown(where: str, error: UnknownNameError, code: str = "unknown-name") -> "Problem":
+        """The problem, with this `code`, of a name at `where` that gave this `error`."""
         message, _, mend = str(error).rpartition("; ")
         return Problem(code, where, message, mend)
 
@@ -37,4 +40,5 @@ class FileError(LegkinError):
         super().__init__(f"{file}: {problems[0]}{more}")
 
     def problems_seen_from(self, source: Path | None) -> list[Problem]:
+        """Its problems, which name their file unless that is `source`."""
         return [p if self.file == source else p.within(self.file) for p in self.problems]

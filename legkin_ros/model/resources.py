@@ -15,6 +15,7 @@ def bundled_robots() -> dict[str, Path]:
 
 
 def is_profile(path: Path) -> bool:
+    """Whether `path` is named as a profile is, and not as a model file."""
     return path.suffix.lower() in (".yaml", ".yml")
 
 

@@ -70,18 +70,22 @@ class Robot:
 
     @cached_property
     def joint_names(self) -> tuple[str, ...]:
+        """The names of the joints that take commands, parents first."""
         return tuple(joint.name for joint in self.actuated)
 
     @cached_property
     def lower(self) -> Array:
+        """Each joint's lower limit in rad or m, which may be infinite."""
         return frozen([joint.lower for joint in self.actuated])
 
     @cached_property
     def upper(self) -> Array:
+        """Each joint's upper limit in rad or m, which may be infinite."""
         return frozen([joint.upper for joint in self.actuated])
 
     @cached_property
     def max_effort(self) -> Array:
+        """Each joint's effort limit in N·m or N, which may be infinite."""
         return frozen([joint.effort for joint in self.actuated])
 
     @cached_property
@@ -105,6 +109,7 @@ class Robot:
 
     @cached_property
     def mass(self) -> float:
+        """The mass of all the links, in kg."""
         return sum(link.inertial.mass for link in self.links.values() if link.inertial)
 
     @cached_property
@@ -116,6 +121,7 @@ class Robot:
         return {name: index for index, name in enumerate(self.joint_names)}
 
     def link(self, name: str) -> Link:
+        """The link of this `name`, or an error that suggests a close one."""
         if name not in self.links:
             raise UnknownNameError("link", name, self.name, [*self.tips, *self.links])
         return self.links[name]

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 
 from legkin_ros.kinematics.chain import Chain
-from legkin_ros.kinematics.workspace import Reach, Section, cloud
+from legkin_ros.kinematics.workspace import CrossSection, ReachRange, cloud
 from legkin_ros.model.transforms import Array
 from legkin_ros.plots.arm import LINK_COLOUR, fit_cube
 from legkin_ros.plots.style import new_figure, save
@@ -15,7 +15,7 @@ from legkin_ros.plots.style import new_figure, save
 _DOTS = 8000
 
 
-def plot_workspace(chain: Chain, reach: Reach, section: Section, path: Path) -> None:
+def plot_workspace(chain: Chain, reach: ReachRange, section: CrossSection, path: Path) -> None:
     """The cloud on the left and the section on the right, both with the chain at home."""
     figure = new_figure(11.0, 5.4)
     links, points = chain.frames(chain.home)[:, :3, 3], cloud(chain)[:_DOTS]

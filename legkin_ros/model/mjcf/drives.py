@@ -13,7 +13,7 @@ _TRANSMISSION = mujoco.mjtTrn
 
 
 @dataclass
-class Drive:
+class JointDrive:
     """All the actuators of one joint, in the joint's own units."""
 
     effort: float = 0.0
@@ -29,7 +29,7 @@ class Drive:
 class Drives:
     """By joint number. The sets hold the numbers of what the first two fields account for."""
 
-    actuated: dict[int, Drive] = field(default_factory=dict)
+    actuated: dict[int, JointDrive] = field(default_factory=dict)
     mimics: dict[int, Mimic] = field(default_factory=dict)
     actuators: set[int] = field(default_factory=set)
     equalities: set[int] = field(default_factory=set)
@@ -116,7 +116,7 @@ def _shares(model: mujoco.MjModel, actuator: int) -> dict[int, float]:
 
 
 def _add(
-    drives: dict[int, Drive],
+    drives: dict[int, JointDrive],
     joint: int,
     model: mujoco.MjModel,
     actuator: int,
@@ -129,7 +129,7 @@ def _add(
         biased or model.actuator_biastype[actuator] == mujoco.mjtBias.mjBIAS_NONE
     ):
         return False
-    drive, control = drives.setdefault(joint, Drive()), model.actuator_ctrladr[actuator]
+    drive, control = drives.setdefault(joint, JointDrive()), model.actuator_ctrladr[actuator]
     gain = float(model.actuator_gainprm[actuator, 0])
     bias, kp, kv = (-model.actuator_biasprm[actuator, :3] * biased).tolist()
     force = math.inf

@@ -9,7 +9,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from legkin_ros.model.mjcf.drives import Drive, Drives, read_drives
+from legkin_ros.model.mjcf.drives import Drives, JointDrive, read_drives
 from legkin_ros.model.mjcf.left_out import left_out
 from legkin_ros.model.mjcf.shapes import geom_shapes, pose_of
 from legkin_ros.model.mjcf.source import MeshFile, compile_mjcf
@@ -39,7 +39,7 @@ def read_mjcf(path: Path, problems: list[Problem]) -> Robot | None:
     if len(bodies) + model.nsite > MAX_LINKS:
         message = f"has {len(bodies) + model.nsite} bodies and sites"
         raise FileError(path, Problem("too-large", "the file", message, f"{MAX_LINKS} at most"))
-    tree = _Tree(model, files, bodies, problems)
+    tree = _BodyTree(model, files, bodies, problems)
     drives = read_drives(model, tree.joint_names)
     # The robot's frame is MuJoCo's world, unless it floats or its first body says the same.
     first, *others = (body for body in bodies if not model.body_parentid[body])
@@ -89,7 +89,7 @@ def _robot_bodies(
     return bodies, largest in free
 
 
-class _Tree:
+class _BodyTree:
     """Collects links and joints. In MJCF, parts may go unnamed, and a site have a body's name."""
 
     def __init__(
@@ -162,7 +162,7 @@ class _Tree:
 
     def _motion(self, joint: int, drives: Drives) -> dict[str, Any]:
         model, dof = self._model, self._model.jnt_dofadr[joint]
-        drive = drives.actuated.get(joint, Drive())
+        drive = drives.actuated.get(joint, JointDrive())
         lower, upper = drive.lower, drive.upper
         if model.jnt_limited[joint]:
             own = model.jnt_range[joint].tolist()
@@ -260,7 +260,7 @@ def _servos(
     for joint, name in names.items():
         if joint in drives.mimics:
             continue
-        drive, dof = drives.actuated.get(joint, Drive()), model.jnt_dofadr[joint]
+        drive, dof = drives.actuated.get(joint, JointDrive()), model.jnt_dofadr[joint]
         values = noted.get(name, ServoSettings()).model_dump(exclude_none=True)
         if armature := float(model.dof_armature[dof]) + drive.armature:
             values["armature"] = max(armature, 0.0)

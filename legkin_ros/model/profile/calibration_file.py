@@ -12,6 +12,8 @@ Curve = tuple[tuple[float, float], ...]
 
 
 class JointCalibration(Section):
+    """What was measured of one joint. Positions are in rad, or m for a slide."""
+
     sign: Literal[-1, 1] | None = None  # these two override the profile's servo table
     zero: float | None = None
     lag: NonNegative | None = None  # s
@@ -36,6 +38,8 @@ class JointCalibration(Section):
 
 
 class Calibration(Section):
+    """A whole calibration file."""
+
     version: Literal[1]
     joints: dict[str, JointCalibration] = Field(default_factory=dict)
     paper: PaperCalibration | None = None

@@ -37,6 +37,8 @@ class DhRow(Section):
 
 
 class DhTable(Section):
+    """The profile's `dh` section: a Denavit-Hartenberg table."""
+
     convention: Literal["standard", "modified"] = "standard"
     degrees: bool = False
     rows: tuple[DhRow, ...]

@@ -10,6 +10,8 @@ GaitKind = Literal["trot", "crawl", "tripod"]
 
 
 class GaitSettings(Section):
+    """Whatever is left out is worked out from the robot."""
+
     kind: GaitKind | None = None
     imu: bool | None = None  # false if the robot has none
     period: Annotated[float, Field(ge=0.15, le=30.0)] | None = None  # s, in which each leg steps

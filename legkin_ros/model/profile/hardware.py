@@ -24,6 +24,8 @@ _SEAM_ROOM = math.radians(30)
 
 
 class BusSettings(Section):
+    """One serial port, and the protocol that its servos speak."""
+
     protocol: ProtocolName
     port: Annotated[str, Field(min_length=1)]
     baud: Annotated[int, Field(ge=1200, le=12_000_000)] | None = None

@@ -36,6 +36,8 @@ class Lift(Section):
 
 
 class Paper(Section):
+    """Where the paper lies, and how the pen moves over it."""
+
     center: tuple[Metres, Metres]  # in the base frame
     size: tuple[Side, Side]
     height: Metres | None = None  # of the centre; by default, that of the lowered pen at home

@@ -104,6 +104,8 @@ class Servos(ServoSettings):
 
 
 class Profile(Section):
+    """A whole profile. docs/profile.md describes each key."""
+
     version: Literal[1]
     name: str | None = None
     urdf: str | None = Field(default=None, validation_alias=AliasChoices("urdf", "mjcf"))

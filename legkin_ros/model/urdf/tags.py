@@ -108,6 +108,7 @@ def lift_swallowed(root: etree._Element) -> None:
 
 
 def at(element: etree._Element) -> str:
+    """The words " on line N" for `element`, or nothing if its line is not known."""
     return f" on line {element.sourceline}" if element.sourceline else ""
 
 
