@@ -27,6 +27,8 @@ from legkin_ros.errors import JobError, LegkinError
 
 
 class Elbow(StrEnum):
+    """The side to which an elbow bends."""
+
     positive = "positive"
     negative = "negative"
 

@@ -29,6 +29,8 @@ BEGINNING = Place(0, 0.0)
 
 
 class BookmarkFile(Section):
+    """A `Place`, as it is saved."""
+
     version: Literal[1]
     stroke: int = Field(ge=0)  # from 0
     along: NonNegative  # m

@@ -20,6 +20,8 @@ _MOST_OFF = 0.005  # m from the plane
 
 @dataclass(frozen=True)
 class PaperFit:
+    """The paper that was found, and how well."""
+
     paper: PaperCalibration
     turned: float  # rad between its normal and the one that it had
     residual: float  # m rms from the points to the plane; zero for three

@@ -52,10 +52,12 @@ class Ink:
 
     @property
     def rms_error(self) -> float | None:
+        """Of `errors`, in metres; None if there are none."""
         return float(np.sqrt(np.mean(self.errors**2))) if len(self.errors) else None
 
     @property
     def max_error(self) -> float | None:
+        """The largest of `errors`, in metres; None if there are none."""
         return float(self.errors.max()) if len(self.errors) else None
 
 
@@ -134,6 +136,7 @@ class InkRecorder:
 
     @property
     def rms_error(self) -> float:
+        """From the goal of each instant with the pen down, in metres."""
         return math.sqrt(self._squares / max(self.count, 1))
 
     def add(self, time: float, q: Array) -> None:

@@ -60,18 +60,22 @@ class Plan:
 
     @cached_property
     def begin(self) -> float:
+        """When the pen first draws, in seconds."""
         return float(self.timing.times[:-1][self.route.inked][0])
 
     @cached_property
     def end(self) -> float:
+        """When it last draws, in seconds."""
         return float(self.timing.times[1:][self.route.inked][-1])
 
     @property
     def duration(self) -> float:
+        """The seconds from `begin` to `end`."""
         return self.end - self.begin
 
     @property
     def total_time(self) -> float:
+        """In seconds, with the way in and the last lift."""
         return float(self.timing.times[-1])
 
     @property
@@ -97,7 +101,8 @@ class Plan:
             JobError: if a point is then out of reach, or something is in the way.
         """
         arm, old = self.arm, self.arm.robot
-        if not np.array_equal(*([r.lower, r.upper, r.max_speed] for r in (robot, old))):
+        new_limits, old_limits = ([r.lower, r.upper, r.max_speed] for r in (robot, old))
+        if not np.array_equal(new_limits, old_limits):
             arm = PenArm(robot, arm.elbow)
             changes = set(self.route.strokes[self.route.kinds == Step.CHANGE].tolist())
             route = find_route(arm, self.strokes, start, changes, self.collides)

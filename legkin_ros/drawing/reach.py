@@ -17,6 +17,8 @@ _SHRINK = 0.97
 
 @dataclass(frozen=True)
 class PaperReach:
+    """How much of its paper an arm can draw on, and how upright."""
+
     share: float  # of the paper, from 0 to 1
     max_tilt: float  # rad, of the pen where it does reach
 

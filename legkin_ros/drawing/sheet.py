@@ -36,6 +36,7 @@ class Sheet:
 
     @property
     def normal(self) -> Array:
+        """The unit vector out of the side that is drawn on, in the base frame."""
         return self.pose[:3, 2]
 
     @property

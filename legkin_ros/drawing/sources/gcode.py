@@ -7,7 +7,7 @@ import re
 from legkin_ros.drawing.artwork import Artwork
 from legkin_ros.drawing.outline import check_points
 from legkin_ros.drawing.sources.gcode_pen import Block, inked
-from legkin_ros.drawing.sources.trail import Curve, Trail, arc, line
+from legkin_ros.drawing.sources.trail import Curve, PenTrail, arc, line
 from legkin_ros.errors import LegkinError
 
 _REMARK = re.compile(r"\((?:[^()]|\([^()]*+\))*+\)|;.*|\*\d++\s*+$|^\s*+[%/]|\x1a")
@@ -157,7 +157,7 @@ def gcode_artwork(text: str) -> Artwork:
             raise LegkinError(f"line {number}: {error}") from None
         if machine.ended:
             break
-    trail = Trail()
+    trail = PenTrail()
     for block in inked(machine.blocks):
         trail.add(block.curves or line(block.end, block.end), f"pen {block.pen}")
     return trail.artwork()

@@ -63,11 +63,14 @@ _SHARP_S: _Strokes = [
 
 
 class Glyph(NamedTuple):
+    """A character's strokes, in the font's units with y down."""
+
     strokes: list[Array]  # from x = 0 at its left side
     width: float  # to the left side of the next
 
     @property
     def box(self) -> Array:
+        """The least and the greatest x and y, as two rows."""
         points = np.concatenate(self.strokes)
         return np.array([points.min(axis=0), points.max(axis=0)])
 

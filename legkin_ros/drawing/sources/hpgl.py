@@ -5,7 +5,7 @@ import math
 import re
 
 from legkin_ros.drawing.artwork import Artwork
-from legkin_ros.drawing.sources.trail import Curve, Trail, arc, line
+from legkin_ros.drawing.sources.trail import Curve, PenTrail, arc, line
 from legkin_ros.errors import LegkinError
 
 _UNIT = 25e-6  # m
@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 
 class _Plotter:
     def __init__(self) -> None:
-        self.trail, self.dashed = Trail(), False
+        self.trail, self.dashed = PenTrail(), False
         self._pen, self._page_ended = 1, False
         self._down = self._moved = self._marked = False
         self._initialise()

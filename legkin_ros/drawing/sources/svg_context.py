@@ -45,12 +45,15 @@ def colour(value: str) -> str | None:
 
 @dataclass(frozen=True)
 class Context:
+    """What an element inherits from those around it."""
+
     units: Units
     hidden: frozenset[str] = frozenset({"stroke"})  # those of _SWITCHES that show nothing
     values: tuple[str, ...] = ("black", "black", "black", "nonzero", "nonzero")  # of _KEPT
 
     @property
     def visible(self) -> bool:
+        """Whether its `visibility` lets it show."""
         return "visibility" not in self.hidden
 
     def paint(self, way: str) -> str | None:

@@ -30,7 +30,7 @@ def arc(start: complex, centre: complex, sweep: float) -> list[Curve]:
     ]
 
 
-class Trail:
+class PenTrail:
     """A new layer begins whenever ink comes from another pen than the ink before it."""
 
     def __init__(self) -> None:
