@@ -11,8 +11,7 @@ from std_msgs.msg import Header
 from std_srvs.srv import SetBool, Trigger
 from tf2_msgs.msg import TFMessage
 from trajectory_msgs.msg import JointTrajectory
-from visualization_msgs.msg import InteractiveMarkerFeedback as Feedback
-from visualization_msgs.msg import Marker, MarkerArray
+from visualization_msgs.msg import InteractiveMarkerFeedback as Feedback, Marker, MarkerArray
 
 import legkin_ros as lk
 from legkin_ros.action import MoveTo
