@@ -1,4 +1,7 @@
-"""Blind walks over slopes, steps, stairs and blocks, judged by the simulators' ground truth."""
+"""Blind walks over slopes, steps, stairs and blocks, judged by the simulators' ground truth.
+
+`python -m benchmarks.walking_terrain 2` makes two tries a cell, in place of ten.
+"""
 
 import sys
 
@@ -6,8 +9,8 @@ from benchmarks.courses import cross
 from benchmarks.report import Row, report
 from benchmarks.walking import load
 
-SEEDS = range(10)
-NEEDED = 9
+TRIES = 10
+NEEDED = 0.9  # of the tries
 KINDS = "slope", "slope", "side", "step", "step", "stairs", "stairs", "rough"
 _MIDDLING = 15, -20, 15, 0.10, -0.12, 0.08, -0.10, 0.08
 _UNTUNED = 15, -15, 10, 0.08, -0.08, 0.06, -0.06, 0.06
@@ -21,16 +24,18 @@ TABLE = {
 }
 
 
-def measure(robot: str, engine: str, kind: str, size: float) -> Row:
-    failures = [why for seed in SEEDS if (why := cross(load(robot), engine, kind, size, seed))]
-    passed = len(SEEDS) - len(failures)
-    measured = ", ".join([f"{passed} of {len(SEEDS)}", *sorted(set(failures))])
-    return Row(f"{robot}, {engine}: {kind} {size:g}", measured, f"{NEEDED}", passed >= NEEDED)
+def measure(robot: str, engine: str, kind: str, size: float, tries: int) -> Row:
+    outcomes = [cross(load(robot), engine, kind, size, seed) for seed in range(tries)]
+    passed = outcomes.count("")
+    measured = ", ".join([f"{passed} of {tries}", *sorted(set(outcomes) - {""})])
+    what = f"{robot}, {engine}: {kind} {size:g}"
+    return Row(what, measured, f"{NEEDED:.0%}", passed >= NEEDED * tries)
 
 
 def main() -> int:
+    tries = int(sys.argv[1]) if sys.argv[1:] else TRIES
     rows = [
-        measure(robot, engine, kind, size)
+        measure(robot, engine, kind, size, tries)
         for (robot, engine), sizes in TABLE.items()
         for kind, size in zip(KINDS, sizes, strict=True)
     ]

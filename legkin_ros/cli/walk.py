@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 
 class GaitName(StrEnum):
+    """The choices of `--gait`."""
+
     trot = "trot"
     crawl = "crawl"
     tripod = "tripod"

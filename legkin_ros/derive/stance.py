@@ -7,7 +7,6 @@ from statistics import median
 
 import numpy as np
 
-from legkin_ros.derive.bodies import body_of, rigid_links
 from legkin_ros.derive.heading import upright, with_corners
 from legkin_ros.derive.mechanics import Poses, center_of_mass
 from legkin_ros.derive.shapes import outline
@@ -265,8 +264,9 @@ def _knee_direction(leg: _Linkage) -> Array:
 def _foot_radius(robot: Robot, poses: Poses, leg: Leg) -> float:
     """From the tip down to the lowest point of foot and calf: a calf's corner may stick out."""
     depths = [0.0]
-    for name in rigid_links(robot, body_of(robot, leg.tip)):
-        for shape in robot.links[name].collisions:
+    for name in robot.links:  # with any wheel that the calf carries
+        below_knee = any(joint.name == leg.joints[-1] for joint in robot.path(name))
+        for shape in robot.links[name].collisions if below_knee else ():
             centers, radii = outline([(shape, poses[name])])
             depths.append(np.max(poses[leg.tip][2, 3] - centers[:, 2] + radii, initial=0.0))
     # A mesh in millimetres is for `check` to report, and must not spoil the pose.

@@ -73,6 +73,7 @@ class BodyPose:
 
     @property
     def velocity(self) -> Array:
+        """Of the trunk, in m/s."""
         return self._rate[:3]
 
     def time_to_go(self) -> float:

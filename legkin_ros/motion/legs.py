@@ -55,6 +55,8 @@ def why_not_walk(robot: Robot) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Feet:
+    """Where the feet are and how they are turned, in metres."""
+
     positions: Array  # (legs, 3)
     rotations: Array  # (legs, 3, 3)
 
@@ -133,7 +135,7 @@ class Legs:
             jacobians, motion = _PRIORITY * jacobians, _PRIORITY[:, 0] * motion
         transposed = jacobians.swapaxes(-1, -2)
         normal = transposed @ jacobians + self._damping
-        return np.linalg.solve(normal, transposed @ motion[..., None])[..., 0]
+        return np.linalg.solve(normal, transposed @ motion[..., None])[..., 0].astype(float)
 
     def height(self, feet: Array) -> float:
         """Of the hips above `feet`, in m."""

@@ -81,6 +81,7 @@ class Walk:
 
     @property
     def yaw_drift(self) -> float:
+        """Radians from the odometry's last heading to the robot's."""
         return abs(float(self.odometry[-1, 2] - self.poses[-1, 5]))
 
     @property

@@ -9,6 +9,8 @@ TIMEOUT = 0.5  # s for which a streamed command holds
 
 
 class Commands:
+    """Every `now` is in seconds on the walker's clock."""
+
     def __init__(self) -> None:
         self.pose: Array | None = None
         self.posture: Array | None = None  # the joints to lie down or stand up to
@@ -22,14 +24,17 @@ class Commands:
         return self._twist if now - self._twist_time <= TIMEOUT and self.posture is None else None
 
     def any(self, now: float) -> bool:
+        """Whether a velocity, a pose or a posture is wanted."""
         return not (self.twist(now) is None and self.pose is None and self.posture is None)
 
     def ask_twist(self, now: float, twist: Twist) -> None:
+        """Want this velocity for the next `TIMEOUT` seconds."""
         if twist == STILL or now - self._twist_time > TIMEOUT:
             self.locked &= now - self._pose_time <= TIMEOUT
         self._twist, self._twist_time = twist, now
 
     def ask_pose(self, now: float, pose: Array) -> None:
+        """Want this `pose`, as for `Walker.pose`."""
         self.locked &= now - max(self._pose_time, self._twist_time) <= TIMEOUT
         self.pose, self._pose_time = pose, now
 

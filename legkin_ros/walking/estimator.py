@@ -69,6 +69,7 @@ class Estimator:
 
     @property
     def ready(self) -> bool:
+        """Whether it has heard both sensors for long enough to have found the level."""
         return self.estimate is not None and self.imu_time >= self._started + _STARTING_TIME
 
     def add_imu(self, imu: Imu) -> None:

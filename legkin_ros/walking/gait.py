@@ -53,6 +53,7 @@ class Gait:
 
     @property
     def closed_loop(self) -> bool:
+        """Whether it balances by its sensors."""
         return not self.open_loop_because
 
     @cached_property

@@ -18,6 +18,7 @@ from legkin_ros.walking.patterns import PATTERNS, SLOW_TROT, TROT, Pattern
 
 # Lengths are in units of the gait's height h, and times in units of √(h/g).
 _PERIOD, _LONGEST_PERIOD = 2.0, 2.8  # of a trot that balances
+_LONGEST_STANCE = 1.36  # that the trunk travels over a standing foot
 _LONGEST_OPEN_TROT = 4.5  # after this the trunk has toppled on to a swinging foot
 _LIFT, _HIGH_LIFT = 0.18, 0.48
 _WIDE = np.array([0.62, 0.45])  # the least from the centre of mass to a foot, along x and y
@@ -155,7 +156,10 @@ def _balanced_trot(legs: Legs, given: GaitSettings, stance: _Stance) -> Gait:
 
     duty, lift = given.duty or 0.52, _lift(legs, given, height, _LIFT)
     # A step takes about as long as the trunk takes to topple, unless the knees are too slow.
-    period = given.period or max(_PERIOD * pendulum, 3.5 * lift * speed[2] / (1 - duty))
+    period = _PERIOD * pendulum
+    if given.max_forward:  # a sprint takes quicker steps, since they can be no longer
+        period = min(period, _LONGEST_STANCE * height / (duty * given.max_forward))
+    period = given.period or max(period, 3.5 * lift * speed[2] / (1 - duty))
     standing = duty * period
     # Against the trunk, a swinging foot peaks at this many times the robot's speed.
     peak = 1.5 / (1 - duty) - 1

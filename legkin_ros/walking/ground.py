@@ -30,6 +30,7 @@ class Ground:
 
     @property
     def level(self) -> bool:
+        """Whether all the feet last stood at about one height."""
         return max(self.heights) - min(self.heights) < _EVEN * self._size
 
     @property

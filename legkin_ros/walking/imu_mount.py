@@ -26,6 +26,7 @@ class ImuMount:
         self._time, self._gyro = -math.inf, np.zeros(3)
 
     def at_root(self, reading: Imu) -> Imu:
+        """The `reading` as it would be at the root link's origin, along its axes."""
         gyro, accel = self._rotation @ reading.gyro, self._rotation @ reading.accel
         if self._offset.any():
             spin = skew(gyro)

@@ -24,6 +24,7 @@ class Pacing:
 
     @property
     def twist(self) -> Twist:
+        """The present command, without the trim."""
         return Twist(self.command.real, self.command.imag, self.yaw_rate)
 
     def ramp(self, dt: float, gait: Gait, wanted: Twist) -> None:

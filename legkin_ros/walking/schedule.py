@@ -9,6 +9,8 @@ _NOTICE = 0.05  # s before a lift-off by which the trajectories already contain 
 
 @dataclass(slots=True)
 class LegPhase:
+    """Where one leg is in its cycle."""
+
     due: float  # the schedule's phase at its next lift-off
     swung: float | None = None  # share of the planned swing, past 1 if late; None on the floor
     stood: float = math.inf  # s since it landed
@@ -31,6 +33,7 @@ class Schedule:
 
     @property
     def finished(self) -> bool:
+        """Whether every foot has taken its last step."""
         return all(leg.resting for leg in self.legs)
 
     @property

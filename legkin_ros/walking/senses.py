@@ -45,14 +45,17 @@ class Senses:
 
     @property
     def estimate(self) -> Estimate | None:
+        """The latest, however old."""
         return (self._estimator if self.has_imu else self._by_legs).estimate
 
     @property
     def fresh_estimate(self) -> Estimate | None:
+        """None unless every sensor has a reading that is recent enough to feed back."""
         return None if any(self._unfresh.values()) else self.estimate
 
     @property
     def fallen(self) -> bool:
+        """Whether the trunk tilts past 50°. With no IMU it never seems to."""
         return self.estimate is not None and bool(self.estimate.rotation[2, 2] < UPRIGHT)
 
     @property

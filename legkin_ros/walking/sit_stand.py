@@ -24,6 +24,7 @@ class SitStand:
 
     @property
     def finished(self) -> bool:
+        """Whether it has reached the last pose."""
         return bool(self._time >= self._spans.sum())
 
     def advance(self, dt: float) -> tuple[Array, Array]:

@@ -81,6 +81,7 @@ class Stepper:
 
     @property
     def finished(self) -> bool:
+        """Whether every foot has taken its last step."""
         return self._schedule.finished
 
     @property

@@ -18,6 +18,8 @@ _SPEED = 0.9  # of a joint's limit
 
 
 class FootMotion(Protocol):
+    """What a `Stream` follows: steps, or the trunk over planted feet."""
+
     def feet(self, ahead: float) -> tuple[Array, Array]:
         """The feet's positions and velocities in the body frame, `ahead` seconds from now."""
 

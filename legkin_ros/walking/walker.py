@@ -79,6 +79,7 @@ class Walker:
 
     @property
     def active(self) -> bool:
+        """Whether it has the legs, to walk, pose, lie down or stand up."""
         return self._motion is not None
 
     @property
@@ -88,14 +89,17 @@ class Walker:
 
     @property
     def estimate(self) -> Estimate | None:
+        """Where it believes the robot to be; None until its sensors have been heard."""
         return self._senses.estimate
 
     @property
     def fallen(self) -> bool:
+        """Whether the IMU shows a tilt past 50°."""
         return self._senses.fallen
 
     @property
     def sensor_fault(self) -> str:
+        """Why its sensors do not allow it to walk; empty if they do."""
         return self._senses.fault
 
     def set_gait(self, **settings: object) -> None:

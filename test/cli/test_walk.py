@@ -58,7 +58,8 @@ def test_it_walks_with_no_imu_and_reports_each_joint_as_check_does():
     walking = legkin("check", "a1", "--json").json["walking"]
     joints = legkin("walk", "a1", *walking["options"].split(), "--json").json["joints"]
     for walked, checked in zip(joints, walking["joints"], strict=True):
-        assert walked == pytest.approx(checked, rel=0.02)
+        assert walked["joint"] == checked["joint"]
+        assert [*walked.values()][1:] == pytest.approx([*checked.values()][1:], rel=0.02)
     peaks = {load["joint"]: load["peak_torque"] for load in joints}
     assert peaks["FR_upper_joint"] > 5.0  # standing on two legs takes 0.3 N·m
 

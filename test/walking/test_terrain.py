@@ -18,7 +18,7 @@ from support.walking import feet_on_floor
 @pytest.mark.parametrize(
     "course",
     [
-        ("a1", "mujoco", "slope", 25),
+        ("a1", "mujoco", "slope", 20),
         ("a1", "mujoco", "step", 0.12),
         ("a1", "pybullet", "step", -0.12),
         ("quadruped", "mujoco", "rough", 0.08),

@@ -12,6 +12,7 @@ from benchmarks.walking import (
     judge,
     load,
     slower_cases,
+    sprint,
     top_cases,
     untuned_cases,
 )
@@ -26,7 +27,9 @@ IN_MUJOCO = [case for case in (*slower_cases(), *untuned_cases()) if case.engine
 
 @pytest.mark.parametrize("case", [*top_cases(), *IN_MUJOCO], ids=str)
 def test_it_holds_its_speed_and_attitude_and_knows_where_it_is(case):
-    walk = case.walk(4.0 if case.shove else 2.3 + abs(case.twist.forward))
+    # At a creep, what the trim has yet to take up after a second is a tenth of the speed.
+    longer = case.shove or case.twist.forward == 0.1
+    walk = case.walk(4.0 if longer else 2.3 + abs(case.twist.forward))
     if case.shove:
         # A few seconds are too few to average the shove away, so speed is judged once it is over.
         assert walk.velocities[200:210, 1].max() > 0.8 * case.shove
@@ -36,6 +39,11 @@ def test_it_holds_its_speed_and_attitude_and_knows_where_it_is(case):
     else:
         row = judge(str(case), walk)
         assert row.met, row.measured
+
+
+def test_the_a1_sprints_when_its_gait_allows():
+    row = sprint("mujoco", 4.2)
+    assert row.met, row.measured
 
 
 def test_the_flipped_a1_has_both_signs():

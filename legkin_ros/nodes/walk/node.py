@@ -40,6 +40,8 @@ _log = logging.getLogger(__name__)
 
 
 class WalkNode:
+    """Feeds a `Walker` from topics, and runs the walking job against the controller."""
+
     def __init__(self, node: Node) -> None:
         robot = load_robot(node)
         stamped = parameter(node, "enable_stamped_cmd_vel", False, "cmd_vel is a TwistStamped")
@@ -74,6 +76,7 @@ class WalkNode:
         """The last trajectory ends at rest, so there is nothing to undo."""
 
     def on_error(self, _: Exception) -> None:
+        """After an error in a callback, let go of the legs."""
         self._walker.abort(self._now(), "the walk node met an error")
 
     def _now(self) -> float:
@@ -165,4 +168,5 @@ def _take_each(kind: type, topic: str, take: Callable[[Any], None], batch: Itera
 
 
 def main() -> None:
+    """Run the node until it is interrupted."""
     run("walk", WalkNode)

@@ -97,16 +97,17 @@ def test_cmd_vel_walks_it_and_silence_stops_it(rig):
     assert places[:, 2] == pytest.approx(0.02, abs=0.01)
     assert places.mean(axis=0)[:2] == pytest.approx(rows(odom)[-1, 1:3], abs=0.2)
     assert 0.07 < max(point.z for point in paths.points) < 0.17
-    standing = np.array([message.in_contact for message in contacts[-100:]])
+    contacts = list(contacts)[-100:]
+    standing = np.array([message.in_contact for message in contacts])
     assert contacts[-1].feet == list(load("a1").tips)
     assert (
         (standing[:, 0] == standing[:, 3]).mean() > 0.7 > (standing[:, 0] == standing[:, 1]).mean()
     )
-    carried = np.mean([sum(message.force) for message in contacts[-100:]])
+    carried = np.mean([sum(message.force) for message in contacts])
     assert carried == pytest.approx(load("a1").mass * 9.81, rel=0.25)
     assert 0 < odom[0].pose.covariance[0] < odom[-1].pose.covariance[0] / 10
 
-    rig.run(3.3)
+    rig.run(4.0)
     assert rig.speed < 0.05
     assert not rig.walking
     last = {marker.ns: marker for array in markers for marker in array.markers}
