@@ -56,7 +56,7 @@ def test_cad_that_disagrees_as_a_german_spreadsheet_saves_it(tmp_path):
 def test_an_arm_needs_no_tip_column(tmp_path):
     cad = write(tmp_path / "poses.csv", "shoulder,elbow,x,y,z\n0,1.5708,0.3,0.25,0\n")
     trials = legkin("check", "pen_arm", "--cad", cad, "--json").json["acceptance"]
-    assert [trial["status"] for trial in trials] == ["passed", "passed", "passed", "skipped"]
+    assert [trial["status"] for trial in trials] == [*["passed"] * 3, "skipped", "passed"]
 
 
 @pytest.mark.parametrize(
