@@ -1,4 +1,7 @@
-"""Pick and place by friction alone, and slip in a long hold. docs/figures.md gives the method."""
+"""Pick and place by friction alone, and slip in a long hold.  grasping.py [TRIES]
+
+docs/figures.md gives the method.
+"""
 
 import math
 import sys
@@ -83,10 +86,10 @@ def _carry(
     return (error, slip) if carried else (math.inf, math.inf)
 
 
-def rows(name: str, arm: Arm, engine: str, tries: int = TRIES) -> list[Row]:
-    results = [attempt(arm, engine, seed, HOLD * (seed < 3)) for seed in range(tries)]
+def rows(name: str, arm: Arm, engine: str, tries: int) -> list[Row]:
+    results = [attempt(arm, engine, seed, HOLD * (seed == 0)) for seed in range(tries)]
     errors, slips = np.transpose(results)
-    placed, slip = int((errors <= TOLERANCE).sum()), slips[:3].max()
+    placed, slip = int((errors <= TOLERANCE).sum()), slips[0]
     spread = f"median {np.median(errors) * 1e3:.1f} mm, worst {errors.max() * 1e3:.1f} mm"
     what = f"{name} in {engine}:"
     return [
@@ -98,7 +101,8 @@ def rows(name: str, arm: Arm, engine: str, tries: int = TRIES) -> list[Row]:
 
 
 def main() -> int:
-    table = [row for item in arms().items() for engine in ENGINES for row in rows(*item, engine)]
+    tries = int(sys.argv[1]) if sys.argv[1:] else TRIES
+    table = [row for each in arms().items() for e in ENGINES for row in rows(*each, e, tries)]
     return report("Picking and placing a 25 mm cube", table)
 
 

@@ -1,6 +1,6 @@
 """Paths round obstacles against OMPL's RRTConnect, and the fastest timing against toppra's.
 
-docs/figures.md gives the method.
+An argument is the number of problems of each family. docs/figures.md gives the method.
 """
 
 import sys
@@ -204,7 +204,8 @@ def timing_row(moves: Iterable[Move]) -> Row:
 def main() -> int:
     util.setLogLevel(util.LOG_NONE)
     util.RNG.setSeed(1)
-    cases = [case for family in FAMILIES for case in islice(problems(family), EACH)]
+    each = int(sys.argv[1]) if sys.argv[1:] else EACH
+    cases = [case for family in FAMILIES for case in islice(problems(family), each)]
     trials = [trial(panda(), case) for case in cases]
     rows = search_rows(panda(), cases, trials)
     rows.append(clutter_row(cases[::7], trials[::7]))

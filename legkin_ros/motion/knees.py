@@ -14,6 +14,8 @@ _ROUNDING = 1e-6
 
 @dataclass(frozen=True)
 class Knee:
+    """A leg's last hinge."""
+
     name: str
     straight: float  # the position at which the calf continues the thigh
 

@@ -55,7 +55,7 @@ class PathSearch:
         return all(map(self._free, first + _bisecting(count) * way))
 
     def _connect(self, start: Array, goals: Sequence[Array], deadline: float) -> list[Array] | None:
-        out, back = _Tree(start, self._weights), _Tree(goals[0], self._weights)
+        out, back = _SearchTree(start, self._weights), _SearchTree(goals[0], self._weights)
         rounds = 0
         while time.monotonic() < deadline:
             for sample in self._random.uniform(self._lower, self._upper, (50, len(start))):
@@ -70,14 +70,14 @@ class PathSearch:
                     back.add(goal, -1)
         return None
 
-    def _extend(self, tree: "_Tree", sample: Array) -> int | None:
+    def _extend(self, tree: "_SearchTree", sample: Array) -> int | None:
         """Grow one edge towards `sample`, and return the new node."""
         near, distance = tree.nearest(sample)
         first = tree.poses[near]
         last = sample if distance <= _REACH else first + (sample - first) * (_REACH / distance)
         return tree.add(last, near) if self._free(last) and self.passable(first, last) else None
 
-    def _reach(self, tree: "_Tree", pose: Array) -> int | None:
+    def _reach(self, tree: "_SearchTree", pose: Array) -> int | None:
         """Grow straight towards the free `pose`, and return the node that it can be joined to."""
         node, distance = tree.nearest(pose)
         first, edges = tree.poses[node], int(distance / _REACH) + 1
@@ -142,7 +142,7 @@ class PathSearch:
         return [0.0, *np.cumsum(np.sqrt((np.diff(path, axis=0) ** 2).dot(self._weights))).tolist()]
 
 
-class _Tree:
+class _SearchTree:
     def __init__(self, root: Array, weights: Array) -> None:
         self.poses, self._weights = np.empty((64, len(root))), weights
         self._parents: list[int] = []

@@ -32,4 +32,5 @@ class Trajectory:
 
     @property
     def duration(self) -> float:
+        """The seconds from its start to its last point."""
         return float(self.times[-1])

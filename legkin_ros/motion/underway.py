@@ -8,10 +8,13 @@ _TAKEN_WITHIN = 1.0  # s; until then the follower may not have reported a trajec
 
 
 class Underway:
+    """The trajectories that were sent, so that a later move can be checked against them."""
+
     def __init__(self) -> None:
         self._sent: dict[str, tuple[Trajectory, float]] = {}
 
     def note(self, tag: str, trajectory: Trajectory, began: float) -> None:
+        """The goal `tag` began `trajectory` at `began`, in seconds on the loop's clock."""
         self._sent[tag] = trajectory, began
 
     def running(self, drivers: Mapping[str, str], now: float) -> list[tuple[Trajectory, float]]:

@@ -43,15 +43,20 @@ def draw_stage(
     x, y = recording.points[0, :2]
     if len(limbs) > 1:
         axes.view_init(elev=20, azim=np.copysign(60 if x >= 0 else 120, y))
-    elif scene.objects:  # from the front, so that the arm does not hide them
-        axes.view_init(elev=25, azim=np.degrees(np.arctan2(y, x)) - 25)
+    elif scene.objects:  # from the front, so that the arm hides neither them nor the path
+        across = x * line.shift[1] - y * line.shift[0]
+        outwards = x * line.shift[0] + y * line.shift[1]
+        axes.view_init(
+            elev=25, azim=np.degrees(np.arctan2(y, x)) - np.copysign(25, across * outwards)
+        )
     low, high = np.transpose([axes.get_xlim(), axes.get_ylim(), axes.get_zlim()])
     if scene.floor:
         z = scene.floor.height - scene.with_robot(robot).base_pose[2, 3]
         across, along = np.meshgrid(*np.transpose([low, high])[:2])
         if low[2] <= z <= high[2]:
             axes.plot_surface(across, along, 0 * across + z, color=_FLOOR, shade=False, zorder=1)
-    return scene_solids(robot, scene).within(low, high, (high - low).max() / _PIECES)
+    side = (high - low).max()
+    return scene_solids(robot, scene).within(low - side / 6, high + side / 6, side / _PIECES)
 
 
 def posed(axes: Any, chain: Chain, q: Array, objects: Solids) -> Solids:
@@ -62,6 +67,7 @@ def posed(axes: Any, chain: Chain, q: Array, objects: Solids) -> Solids:
 
 
 def skeleton(chain: Chain, q: Array) -> Array:
+    """The origins of the `chain`'s links in metres, with all the robot's joints at `q`."""
     return chain.frames(q[chain.indices])[:, :3, 3]
 
 

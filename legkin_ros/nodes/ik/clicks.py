@@ -16,6 +16,8 @@ _log = logging.getLogger(__name__)
 
 
 class ClickServer:
+    """Has `mover` take the link `tip` to each click that `node` hears, put onto `surface`."""
+
     """Has `mover` take `tip` to each click, which is first projected as `surface` says."""
 
     def __init__(self, node: Node, tip: str, surface: ClickSurface, mover: MovingServer) -> None:

@@ -49,6 +49,7 @@ def _vector(optional: Sequence[Vector3], what: str) -> tuple[float, float, float
 
 
 def fill_solution(response: SolveIk.Response | Move.Response, solution: Solution) -> None:
+    """Copy `solution` into a service's `response`."""
     response.status, response.message = int(solution.status), solution.message
     response.solution.name = list(solution.joint_names)
     response.solution.position = array("d", solution.q)

@@ -17,6 +17,8 @@ from legkin_ros.sim.collision import CollisionChecker
 
 
 class IkNode:
+    """Reads the parameters of `node`, and serves all of its interfaces."""
+
     def __init__(self, node: Node) -> None:
         robot = load_robot(node)
         checks = parameter(node, "check_collisions", True, "Refuse moves on which a link collides")
@@ -52,4 +54,5 @@ class IkNode:
 
 
 def main() -> None:
+    """Run the node until a signal comes."""
     run("ik", IkNode)

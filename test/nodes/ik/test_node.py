@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from geometry_msgs.msg import Point, PointStamped, Quaternion, TransformStamped
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Header
+from std_msgs.msg import Header, String
 from std_srvs.srv import SetBool, Trigger
 from tf2_msgs.msg import TFMessage
 from trajectory_msgs.msg import JointTrajectory
@@ -213,9 +213,9 @@ def test_a_move_whose_joints_run_on_while_it_is_planned_brakes_and_plans_again(r
             rig.probe.spin(0.1)
 
     def planned():
-        if sent and not stops:
-            rig.probe.until(lambda: sent[0].header.frame_id in rig.state.tags)
-            rig.step(0.3)
+        if cancels and not stops:
+            rig.probe.spin(0.3)
+            rig.step(0.4)
             stops.append(rig.where())
         return task.done()
 
@@ -223,13 +223,13 @@ def test_a_move_whose_joints_run_on_while_it_is_planned_brakes_and_plans_again(r
     assert rig.move(at(THERE), duration=1.0).status == 0
     rig.step(0.3)
     with closing(Probe(int(rig.probe.env["ROS_DOMAIN_ID"]), "dog")) as host:
-        planner = Planner(rig.robot, collides)
+        planner = Planner(load("a1", base="fixed"), collides)
         server = MovingServer(host.node, planner, Display(host.node, planner.solver, None))
-        sent = host.listen(JointTrajectory, "joint_trajectory")
-        host.until(lambda: host.node.count_subscribers("joint_trajectory") > 1)
+        cancels = host.listen(String, "cancel_goal")
+        host.until(lambda: host.node.count_subscribers("cancel_goal") > 1)
         task = host.node.executor.create_task(server.move([target("FR_toe", *end)], 0.5))
         host.until(planned)
-    assert len(sent[0].points) == 1 and not any(sent[0].points[0].velocities)
+    assert math.dist(stops[0], THERE) > 0.01
     assert task.result().route.lines[0].start[:3, 3] == pytest.approx(stops[0], abs=1e-3)
     path = [rig.step(0.1) or rig.where() for _ in range(7)]
     assert off_line(np.array(path), stops[0], end) < 1e-3 and math.dist(path[-1], end) < 1e-3
