@@ -112,8 +112,6 @@ def test_meshes_of_one_name_stay_apart_with_the_same_hull_in_both(tmp_path):
     for link, height in heights.items():
         cone = trimesh.creation.cone(20, 1000 * height)
         path = write(tmp_path / link / "Part 1.obj", cone.export(file_type="obj"))
-        # PyBullet's boxes follow the principal axes, which rounding turns anywhere in a round link.
-        model.remove(model.link(link, "inertial/origin"))
         for use in "visual", "collision":
             model.set_mesh(link, use, path)
             model.link(link, f"{use}/geometry/mesh").set("scale", "0.001 0.001 -0.001")

@@ -58,7 +58,10 @@ def _add_link(root: Element, link: Link, principal_axes: bool) -> None:
 
 def _add_inertial(link: Element, inertial: Inertial, principal_axes: bool) -> None:
     frame, inertia = transform(inertial.center), inertial.inertia
-    if principal_axes and np.any(np.triu(inertia, 1)):
+    # Products that are only rounding would turn a round link's axes anywhere.
+    if principal_axes and np.abs(np.triu(inertia, 1)).max() <= 1e-12 * np.trace(inertia):
+        inertia = np.diag(np.diag(inertia))
+    elif principal_axes:
         moments, axes = np.linalg.eigh(inertia)
         frame[:3, :3] = axes * np.sign(np.linalg.det(axes))
         inertia = np.diag(moments)
