@@ -253,8 +253,10 @@ class Controller:
 
     def cycle(self) -> State | None:
         """Read the joints and command them once. Returns the reading, if there is a fresh one."""
+        return self._act(self.plant.read())
+
+    def _act(self, state: State | None) -> State | None:
         plant = self.plant
-        state = plant.read()
         if state is not None:
             self.state = state
         if not self.enabled:
@@ -285,9 +287,12 @@ class Controller:
         clock, period, follower = self._clock, self.plant.period, self.follower
         due = clock.now()
         end = math.inf if seconds is None else due + seconds - 1e-9
+        # A reading is a seventh of a simulated cycle's cost, so one that nobody needs is left out.
+        sparing = seconds is not None and not observe and getattr(self.plant, "simulated", False)
         while due < end and (seconds is not None or not follower.idle):
             was_enabled = self.enabled
-            state = self.cycle()
+            unread = sparing and due + period < end and was_enabled and not self._needs_readings()
+            state = self._act(None) if unread else self.cycle()
             if state is not None and observe:
                 observe(state)
             if was_enabled and not self.enabled:
@@ -315,6 +320,9 @@ class Controller:
             self._goals.end(tag, GoalReason.CANCELLED, "cancelled")
         else:
             self._goals.run_out(tag, self._clock.now())
+
+    def _needs_readings(self) -> bool:
+        return bool(self._goals.settling or self._tracker or not self._compensation.settled)
 
     def _fit_to_plant(self) -> None:
         """Only once they are enabled do servos tell their own limits, and a bus its rate."""

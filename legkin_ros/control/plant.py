@@ -33,6 +33,7 @@ class Plant(Protocol):
 
     A plant of real servos also has `watchdog`, the seconds that the host may stall; `limits`,
     the least and greatest positions that the servos allow; and `abort`, its stop for a fault.
+    One that is `simulated` need not be read in every cycle.
     """
 
     @property

@@ -36,7 +36,7 @@ class Simulator:
     """
 
     period = TIMESTEP
-    has_feedback = True
+    has_feedback = simulated = True
 
     def __init__(
         self,
