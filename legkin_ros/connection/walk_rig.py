@@ -108,8 +108,7 @@ def record_walk(
     job = rig.walks.walk(goal, twist, seconds, each)
     goal.begin(job)
     while goal.result is None and not goal.done:
-        rig.sense()
-        rig.walks.driver.step(rig.now())
+        rig.walks.turn()
         goal.step()
         rig.loop.wait(PERIOD)
     job.close()
