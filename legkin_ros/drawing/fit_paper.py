@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from legkin_ros.drawing.sheet import Sheet
 from legkin_ros.errors import JobError, LegkinError
 from legkin_ros.model.profile.paper import PaperCalibration
-from legkin_ros.model.transforms import Array, rpy_of
+from legkin_ros.model.transforms import Array, rpy_of, shortest_turn
 
 MAX_POINTS = 1000
 
@@ -69,7 +69,8 @@ def fit_paper(
         if np.linalg.norm(middle - mean) > np.linalg.norm(on_plane - mean, axis=1).max():
             middle = mean
         rotation = (
-            Rotation.align_vectors([normal], [sheet.normal])[0].as_matrix() @ sheet.pose[:3, :3]
+            Rotation.from_rotvec(shortest_turn(sheet.normal, normal)).as_matrix()
+            @ sheet.pose[:3, :3]
         )
     half = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (size or sheet.size) / 2
     levers = (middle + half @ rotation[:, :2].T - mean) @ axes[:2].T / spreads[:2]

@@ -47,3 +47,15 @@ def inverse(pose: Array) -> Array:
     result[:3, :3] = pose[:3, :3].T
     result[:3, 3] = -pose[:3, :3].T @ pose[:3, 3]
     return result
+
+
+def shortest_turn(start: Array, end: Array) -> Array:
+    """The rotation vector, in rad, of the least turn from the unit vector `start` to `end`.
+
+    Before SciPy 1.12, `Rotation.align_vectors` adds any roll about `end` to it, and warns.
+    """
+    axis, cosine = np.cross(start, end), float(np.dot(start, end))
+    sine = float(np.linalg.norm(axis))
+    if sine < 1e-9:  # any axis at right angles serves
+        axis = np.cross(start, np.eye(3)[np.abs(start).argmin()])
+    return axis / np.linalg.norm(axis) * np.arctan2(sine, cosine)

@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 from visualization_msgs.msg import InteractiveMarker, InteractiveMarkerControl as Control
 
 from legkin_ros.model.parts import Sphere
-from legkin_ros.model.transforms import Array, transform
+from legkin_ros.model.transforms import Array, shortest_turn, transform
 from legkin_ros.motion.drags import TipFreedom, ball_diameter
 from legkin_ros.nodes import markers
 
@@ -45,6 +45,6 @@ def handle_marker(freedom: TipFreedom, pose: Pose, colour: markers.Colour) -> In
 
 def _control(name: str, mode: int, axis: Array, frame: int = Control.FIXED) -> Control:
     """A control acts along or about its own x axis, or in the plane that is normal to it."""
-    x, y, z, w = Rotation.align_vectors([axis], [[1.0, 0.0, 0.0]])[0].as_quat().tolist()
+    x, y, z, w = Rotation.from_rotvec(shortest_turn(np.eye(3)[0], axis)).as_quat().tolist()
     turn = Quaternion(x=x, y=y, z=z, w=w)
     return Control(name=name, interaction_mode=mode, orientation=turn, orientation_mode=frame)
