@@ -10,6 +10,7 @@ import numpy as np
 from legkin_ros.control.clock import Clock
 from legkin_ros.errors import JobError
 from legkin_ros.hardware.bus import Bus
+from legkin_ros.hardware.calibration.prompts import Ask
 from legkin_ros.hardware.exchange import Talk, transact
 from legkin_ros.hardware.layout import hardware_of, lay_out, with_hardware
 from legkin_ros.hardware.monitor import SILENT_AFTER, silence
@@ -43,6 +44,7 @@ class BareServos:
         transact(talks, self._clock, self._wait)
 
     def read(self) -> dict[str, float]:
+        """Each joint's position by its servo alone. Raises JobError if one does not answer."""
         for _ in range(2 * SILENT_AFTER):
             self.talk(lambda bus: bus.driver.sense())
             for bus in self._buses:
@@ -71,8 +73,13 @@ class BareServos:
 
 
 @contextmanager
-def open_bare(robot: Robot, ports: Sequence[str], clock: Clock, wait: Wait) -> Iterator[BareServos]:
-    """`robot`'s servos on `ports`, limp; `clock` and `wait` are as for `BareServos`."""
+def open_bare(
+    robot: Robot, ports: Sequence[str], clock: Clock, wait: Wait, ask: Ask | None = None
+) -> Iterator[BareServos]:
+    """`robot`'s servos on `ports`, limp; `clock` and `wait` are as for `BareServos`.
+
+    Servos that are holding the robot go limp only once the user has answered `ask`, if it is given.
+    """
     hardware, joints = hardware_of(robot), dict(robot.joints)
     for name, entry in hardware.joints.items():
         if name in joints and entry.bus in hardware.buses:
@@ -88,6 +95,10 @@ def open_bare(robot: Robot, ports: Sequence[str], clock: Clock, wait: Wait) -> I
             bus.connect(clock, wait)
             if bus.link.error:
                 raise PortError(bus.link.error)
+        servos.read()
+        servos.talk(lambda bus: bus.driver.inspect([]))
+        if ask and any(reading.was_on for reading in servos.readings.values()):
+            ask("The servos are holding the robot, and will let go. Support it, and press Enter")
         servos.talk(lambda bus: bus.driver.halt("limp", ()))
         servos.read()
         yield servos

@@ -47,7 +47,7 @@ def find_zeros(
     if pose is None:
         rest = zip(robot.joint_names, robot.home_q, strict=True)
         pose = np.array([hardware.rest.get(name, home) for name, home in rest])
-    with open_bare(robot, ports, clock or SteadyClock(), wait) as servos:
+    with open_bare(robot, ports, clock or SteadyClock(), wait, ask) as servos:
         chosen = [robot.joints[name] for name in dict.fromkeys(names)]
         by_hand = [joint for joint in chosen if servos.bus(joint.name).has_feedback]
         found = {}

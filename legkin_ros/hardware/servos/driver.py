@@ -31,7 +31,8 @@ class Reading:
     rotor_offset: int = 0  # whole turns by which that count is off
     # It is not held, and gets no goal, until the next `arm`: holding would harm it.
     spared: bool = False
-    held_at: float = math.nan  # the goal that it had at `inspect`, if its torque was on
+    was_on: bool = False  # whether its torque was on at `inspect`
+    held_at: float = math.nan  # the goal that it was then following, if any
     lower: float = field(init=False)  # the joint's limits, or the servo's own where narrower
     upper: float = field(init=False)
     time: float = -math.inf

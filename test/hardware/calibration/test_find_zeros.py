@@ -9,8 +9,8 @@ from legkin_ros.errors import JobError
 from legkin_ros.hardware.calibration.find_zeros import find_zeros
 from legkin_ros.hardware.emulator.bench import Emulator
 from legkin_ros.hardware.emulator.links import link_paths
-from legkin_ros.hardware.emulator.lockstep import Lockstep
-from support.hardware import BINARY, arm, load, with_entry
+from legkin_ros.hardware.emulator.lockstep import Lockstep, rehearse
+from support.hardware import BINARY, TABLES, arm, load, torques, with_entry
 
 VIEWS = {"the front": 0, "the left": 1, "above": 2, "behind": 3, "the right": 4, "below": 5}
 
@@ -75,6 +75,25 @@ def test_signs_and_zeros_are_found_by_hand(tmp_path, protocol):
         "shoulder": {"sign": 1, "zero": pytest.approx(-0.1, abs=0.002)},
         "elbow": {"sign": -1, "zero": pytest.approx(0.15, abs=0.002)},
     }
+
+
+@pytest.mark.parametrize("protocol", TABLES)
+def test_a_holding_arm_is_let_go_only_once_the_user_supports_it(protocol):
+    with rehearse(arm(protocol)) as rig:
+        rig.plant.enable()
+        rig.plant.close()
+        seen, clock = [], rig.plant.clock
+
+        def ask(prompt):
+            seen.append(("Support it" in prompt, torques(rig)))
+            if "are slack" in prompt:
+                raise JobError("enough")
+
+        ports = [str(rig.emulator.lines[0].path)]
+        for _ in "holding", "slack already":
+            with pytest.raises(JobError, match="enough"):
+                find_zeros(arm(protocol), ports, ask, clock=clock, wait=clock.wait)
+    assert seen == [(True, [1, 1]), (False, [0, 0]), (False, [0, 0])]
 
 
 def test_the_quadrupeds_mirrored_motors_are_found(tmp_path):

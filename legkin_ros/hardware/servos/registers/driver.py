@@ -96,6 +96,7 @@ class RegisterDriver:
                 yield from self._access.fetch([self._series.motion], [servo])
                 motion = servo.table.block(self._series.motion)
                 servo.find_turn(self._series.movement(motion, servo.table, servo.model)[0])
+            servo.reading.was_on = servo.table.get(self._series.torque) == 1
             servo.reading.held_at = servo.held_at()
             problems += [self._access.about(servo, what) for what in servo.objections()]
         problems += [self._access.about(servo, "did not give its settings") for servo in answering]
