@@ -55,6 +55,25 @@ def test_a_servo_set_up_unsafely_is_never_switched_on(protocol, register, value,
         assert wire.writes() == []
 
 
+def test_a_feetech_that_counts_past_one_turn_is_told_from_a_wrong_zero():
+    with rehearse(arm("feetech")) as rig:
+        memory(rig).put(sts.PHASE, 0x1C)
+        servo(rig).horn = -4096
+        with pytest.raises(JobError, match=r"elbow\) reads count -849.*bit 4 of register 18"):
+            rig.controller.enable()
+        servo(rig).horn = 0
+        rig.controller.enable()
+
+
+def test_an_sms_is_damped_without_the_value_that_only_an_sts_knows():
+    with rehearse(arm("feetech", stop="damp")) as rig:
+        memory(rig).put(sts.MODEL, 11272)  # an SM8512BL
+        rig.controller.enable()
+        wire = Wire(rig.emulator, "feetech")
+        rig.plant.stop()
+        assert dict(wire.writes()) == {40: {1: 2}, 42: {2: 2048 + 1199}}
+
+
 @both
 def test_servos_that_answer_only_reads_work_too(protocol):
     with rehearse(arm(protocol)) as rig:

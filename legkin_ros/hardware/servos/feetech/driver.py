@@ -7,7 +7,7 @@ from legkin_ros.hardware.layout import Channel
 from legkin_ros.hardware.servos.feetech import frames as sts
 from legkin_ros.hardware.servos.feetech.models import MODELS, SERIES
 from legkin_ros.hardware.servos.registers import summed
-from legkin_ros.hardware.servos.registers.frames import Memory, signed_magnitude
+from legkin_ros.hardware.servos.registers.frames import TURN, Memory, signed_magnitude
 from legkin_ros.hardware.servos.registers.series import ModelEntry, Series, Setting, duty_limit
 
 _MOTION = struct.Struct("<HH")
@@ -30,7 +30,7 @@ class FeetechSeries(Series):
         series = SERIES.get(number & 0xFF)
         if table.get(sts.ID) != id or table.get(sts.BYTE_ORDER) or not series:
             return None
-        return MODELS.get(number, ModelEntry(f"{series} model {number}"))
+        return MODELS.get(number, ModelEntry(f"{series} model {number}", damps=series == "STS"))
 
     def movement(self, motion: bytes, table: Memory, model: ModelEntry) -> tuple[int, float]:
         count, speed = _MOTION.unpack(motion)
@@ -44,6 +44,12 @@ class FeetechSeries(Series):
             yield "is set to turn without limits; set register 11 to 4095"
         if (resolution := table.get(sts.RESOLUTION)) != 1:
             yield f"has an angle resolution of {resolution}; set register 30 to 1"
+        count = signed_magnitude(table.get(sts.POSITION))
+        if table.get(sts.PHASE) & sts.MULTI_TURN and not 0 <= count < TURN:
+            yield (
+                f"reads count {count}, outside one turn; clear bit 4 of register 18, as lerobot "
+                "0.6 and later do when they connect"
+            )
 
     def settings(self, channel: Channel, table: Memory, model: ModelEntry) -> list[Setting]:
         speed = min(channel.max_speed * abs(channel.ratio), _TOP_SPEED)

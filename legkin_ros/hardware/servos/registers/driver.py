@@ -248,12 +248,12 @@ class RegisterDriver:
     def _slacken(self) -> bytes:
         series = self._series
         damped = [s for s in self._known if self._stop == "damp" and not s.reading.spared]
-        if series.damping is not None:
-            frame = self._dialect.sync_write(series.torque, {s.id: series.damping for s in damped})
-        else:  # a goal that trails the joint by one cycle resists motion, and nothing else
-            seen = {s.index: math.nan if s.reading.missed else s.reading.position for s in damped}
-            frame = self._aim(seen, damped)
-        return frame + self._torque_off()
+        modes = {s.id: series.damping for s in damped if series.damping and s.model.damps}
+        # For the others, a goal that trails the joint by one cycle resists motion and nothing else.
+        others = [s for s in damped if s.id not in modes]
+        seen = {s.index: math.nan if s.reading.missed else s.reading.position for s in others}
+        frames = self._dialect.sync_write(series.torque, modes) + self._aim(seen, others)
+        return frames + self._torque_off()
 
     def _torque_off(self) -> bytes:
         """For those that must be slack."""

@@ -20,6 +20,7 @@ class ModelEntry(NamedTuple):
     top: int = TURN - 1  # the highest count
     speed_unit: float = math.nan  # rad/s in a count of speed, where that differs between models
     current_unit: float = math.nan  # N·m at stall for a count of current, where that is known
+    damps: bool = True  # whether it knows its series' `damping`
 
 
 class Series(ABC):
