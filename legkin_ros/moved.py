@@ -109,6 +109,7 @@ MODULES: dict[str, tuple[str, ...]] = {
 
 # A released name that has changed, as "module:name".
 NAMES: dict[str, str] = {
+    "cli.common:Engine": "cli.common:EngineName",
     "cli.soak:Job": "cli.soak:SoakJob",
     "nodes.soak.jobs:Job": "nodes.soak.jobs:Workload",
     "control.draw:Pace": "control.clock:ClockPace",

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from legkin_ros.cli.common import (
-    Engine,
+    EngineName,
     EngineOption,
     JsonOption,
     PortOption,
@@ -32,7 +32,7 @@ def lag(
         Path | None,
         typer.Option(help="Move nothing, and fit this CSV of an earlier sweep: t, and each joint."),
     ] = None,
-    engine: EngineOption = Engine.mujoco,
+    engine: EngineOption = EngineName.mujoco,
     port: PortOption = None,
     protocol: ProtocolOption = None,
     dry_run: DryRunOption = False,
@@ -90,7 +90,7 @@ def geometry(
         bool, typer.Option("--draw", help="Draw nine crosses, and write the table to fill in.")
     ] = False,
     elbow: ElbowOption = None,
-    engine: EngineOption = Engine.mujoco,
+    engine: EngineOption = EngineName.mujoco,
     port: PortOption = None,
     protocol: ProtocolOption = None,
     dry_run: DryRunOption = False,

@@ -8,7 +8,7 @@ import typer
 
 from legkin_ros.cli.calibrate_arm import DryRunOption, JointsOption, outcome
 from legkin_ros.cli.common import (
-    Engine,
+    EngineName,
     EngineOption,
     JsonOption,
     PortOption,
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def stiffness(
     robot: RobotArgument,
     joint: JointsOption = None,
-    engine: EngineOption = Engine.mujoco,
+    engine: EngineOption = EngineName.mujoco,
     port: PortOption = None,
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
@@ -106,7 +106,7 @@ def curve(
     lines, saved = [], None
     ports = [bus.port for bus in lay_out(model, port or ())]
     try:
-        with ready_robot(unmeasured(model), Engine.mujoco, ports) as arm:
+        with ready_robot(unmeasured(model), EngineName.mujoco, ports) as arm:
             for name in joints or hobby:
                 fit = measure_curve(arm, name, ask, math.radians(span))
                 points = fit.points.round(6).tolist()

@@ -14,7 +14,7 @@ import typer
 from legkin_ros.errors import LegkinError
 
 
-class Engine(StrEnum):
+class EngineName(StrEnum):
     mujoco = "mujoco"
     pybullet = "pybullet"
 
@@ -35,7 +35,7 @@ RobotArgument = Annotated[
 TipOption = Annotated[
     str | None, typer.Option("--tip", help="The link to place; optional if the robot has one tip.")
 ]
-EngineOption = Annotated[Engine, typer.Option("--engine", help="The simulator.")]
+EngineOption = Annotated[EngineName, typer.Option("--engine", help="The simulator.")]
 BaseOption = Annotated[
     Base | None, typer.Option("--base", help="Override the base: fixed hangs a robot in the air.")
 ]

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from legkin_ros.cli.common import (
-    Engine,
+    EngineName,
     EngineOption,
     HomeOption,
     JsonOption,
@@ -96,7 +96,7 @@ def draw(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Solve and time it, but move nothing.")
     ] = False,
-    engine: EngineOption = Engine.mujoco,
+    engine: EngineOption = EngineName.mujoco,
     scene: SceneOption = None,
     emulate: Annotated[
         bool, typer.Option("--emulate", help="Rehearse on emulated servos, and see their ink.")

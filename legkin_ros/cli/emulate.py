@@ -12,7 +12,7 @@ import typer
 
 from legkin_ros.cli.common import (
     BaseOption,
-    Engine,
+    EngineName,
     EngineOption,
     JsonOption,
     RobotArgument,
@@ -39,7 +39,7 @@ def emulate(
         ),
     ],
     protocol: ProtocolOption = None,
-    engine: EngineOption = Engine.mujoco,
+    engine: EngineOption = EngineName.mujoco,
     base: BaseOption = None,
     scene: SceneOption = None,
     viewer: Annotated[bool, typer.Option("--viewer", help="Open the engine's window.")] = False,

@@ -20,7 +20,7 @@ from legkin_ros.cli.chain_options import (
 )
 from legkin_ros.cli.common import (
     BaseOption,
-    Engine,
+    EngineName,
     EngineOption,
     HomeOption,
     JsonOption,
@@ -92,7 +92,7 @@ def move(
         bool, typer.Option(help="Keep the links out of each other, and out of the scene.")
     ] = True,
     degrees: DegreesOption = False,
-    engine: EngineOption = Engine.mujoco,
+    engine: EngineOption = EngineName.mujoco,
     base: BaseOption = None,
     port: PortOption = None,
     protocol: ProtocolOption = None,

@@ -12,7 +12,7 @@ from legkin_ros.errors import JobError, LegkinError
 
 if TYPE_CHECKING:
     from legkin_ros.hardware.scan import Found
-    from legkin_ros.hardware.servo_settings import ServoSettings
+    from legkin_ros.hardware.servo_settings import StoredSettings
 
 
 def servo(
@@ -65,7 +65,7 @@ def _several(found: "list[Found]") -> str:
     return f"several servos answered ({servos}); choose one with --id and --baud"
 
 
-def _describe(servo: "ServoSettings") -> str:
+def _describe(servo: "StoredSettings") -> str:
     lines = [
         f"ID {servo.id}: {servo.model} at {servo.baud} baud",
         f"  position {servo.position}, limits {servo.limits[0]} to {servo.limits[1]}, "

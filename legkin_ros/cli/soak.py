@@ -7,7 +7,14 @@ from typing import Annotated
 
 import typer
 
-from legkin_ros.cli.common import Engine, EngineOption, JsonOption, progress, report, require_ros
+from legkin_ros.cli.common import (
+    EngineName,
+    EngineOption,
+    JsonOption,
+    progress,
+    report,
+    require_ros,
+)
 from legkin_ros.errors import JobError, LegkinError
 
 
@@ -25,7 +32,7 @@ def soak(
         typer.Argument(help="The A1 walks, the plotter draws, or the SO-101 moves in every way."),
     ],
     minutes: Annotated[float, typer.Option(help="How long, before the restarts.")] = 10.0,
-    engine: EngineOption = Engine.mujoco,
+    engine: EngineOption = EngineName.mujoco,
     log: Annotated[Path, typer.Option(help="For the nodes' output.")] = Path("soak.log"),
     as_json: JsonOption = False,
 ) -> None:

@@ -10,7 +10,7 @@ import typer
 
 from legkin_ros.cli.common import (
     BaseOption,
-    Engine,
+    EngineName,
     EngineOption,
     JsonOption,
     SceneOption,
@@ -29,7 +29,7 @@ def up(
             help="A bundled robot or a model's file, and then any other launch argument.",
         ),
     ] = None,
-    engine: EngineOption = Engine.mujoco,
+    engine: EngineOption = EngineName.mujoco,
     hardware: Annotated[bool, typer.Option("--hardware", help="Drive servos.")] = False,
     base: BaseOption = None,
     scene: SceneOption = None,

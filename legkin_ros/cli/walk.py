@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from legkin_ros.cli.common import (
-    Engine,
+    EngineName,
     EngineOption,
     HomeOption,
     JsonOption,
@@ -47,7 +47,7 @@ def walk(
     gait: Annotated[GaitName | None, typer.Option(help="Default: what suits the robot.")] = None,
     imu: Annotated[bool, typer.Option(help="Use the simulator's IMU. A port has none.")] = True,
     shove: Annotated[float, typer.Option(help="A push to the left half way, in m/s.")] = 0.0,
-    engine: EngineOption = Engine.mujoco,
+    engine: EngineOption = EngineName.mujoco,
     scene: SceneOption = None,
     seed: Annotated[int, typer.Option(min=0, help="Of the IMU's noise and bias.")] = 0,
     port: PortOption = None,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from legkin_ros.control.clock import Clock, SteadyClock
 from legkin_ros.errors import LegkinError
 from legkin_ros.hardware.port import Port, PortError, Wait, wait_readable
-from legkin_ros.hardware.servos.family import Probe, servo_family
+from legkin_ros.hardware.servos.family import ScanProbe, servo_family
 from legkin_ros.model.profile.families import FAMILIES
 from legkin_ros.model.profile.hardware import ProtocolName
 
@@ -72,7 +72,7 @@ def scan(
 @dataclass(frozen=True)
 class _Sweep:
     port: Port
-    probe: Probe
+    probe: ScanProbe
     timeout: float
     clock: Clock
     wait: Wait

@@ -28,7 +28,7 @@ _SAVING = 0.05  # s left to a servo to store a value in its EEPROM, and to reply
 
 
 @dataclass(frozen=True)
-class ServoSettings:
+class StoredSettings:
     """What one servo says of itself. Positions and limits are in its own counts."""
 
     id: int
@@ -61,7 +61,7 @@ class SettingsEditor:
         self._link, self._clock, self._wait = link, clock, wait
         self._protocol, self._series = protocol, series_of(protocol)
 
-    def read(self, id: int) -> ServoSettings:
+    def read(self, id: int) -> StoredSettings:
         """The settings of the servo that has this `id`. Writes nothing."""
         series = self._series
         identity = self._fetch(id, series.identity).params
@@ -73,7 +73,7 @@ class SettingsEditor:
         for block in (*series.setup, *series.health):
             table.store(block.address, self._fetch(id, block).params)
         motion, (voltage, volts) = self._fetch(id, series.motion), series.voltage
-        return ServoSettings(
+        return StoredSettings(
             id=id,
             baud=self._link.port.baud,
             model=model.name,

@@ -14,7 +14,7 @@ from legkin_ros.model.profile.hardware import Hardware
 
 
 @dataclass(frozen=True)
-class Probe:
+class ScanProbe:
     """How to ask an ID whether a servo has it."""
 
     bauds: Sequence[int]  # the likeliest first
@@ -37,7 +37,7 @@ class ServoFamily:
 
     driver: Callable[[BusLayout, Hardware], Driver]
     emulator: Callable[[BusLayout, Members], ServoChain]
-    probe: Probe | None = None
+    probe: ScanProbe | None = None
     series: Series | None = None
 
 

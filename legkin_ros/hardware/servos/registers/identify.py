@@ -1,6 +1,6 @@
 """Telling what a servo is, when several families answer the same frames."""
 
-from legkin_ros.hardware.servos.family import Probe, servo_family
+from legkin_ros.hardware.servos.family import ScanProbe, servo_family
 from legkin_ros.hardware.servos.registers.frames import Memory, StatusPacket
 from legkin_ros.hardware.servos.registers.series import ModelEntry, Series
 from legkin_ros.model.profile.families import FAMILIES
@@ -27,7 +27,7 @@ def describe_stranger(series: Series, id: int, identity: bytes) -> str:
     return f"that its model is {name_stranger(series, id, identity)}; it will not be driven"
 
 
-def identity_probe(series: Series, ping_size: int = 0) -> Probe:
+def identity_probe(series: Series, ping_size: int = 0) -> ScanProbe:
     """How a scan finds the servos of `series`: by reading their `identity` block.
 
     Args:
@@ -45,4 +45,4 @@ def identity_probe(series: Series, ping_size: int = 0) -> Probe:
 
     bauds = sorted(series.bauds, key=lambda baud: (baud != 1_000_000, baud == 9600))
     ask = dialect.ping if ping_size else lambda id: dialect.read(id, block)
-    return Probe(bauds, ask, size + dialect.status_overhead, dialect.statuses, name)
+    return ScanProbe(bauds, ask, size + dialect.status_overhead, dialect.statuses, name)
