@@ -18,10 +18,10 @@ from tempfile import TemporaryDirectory
 from threading import Thread
 
 import numpy as np
-from benchmarks.startup import FIRST_RELEASE, ROOT
 
 import legkin_ros as lk
 from benchmarks.report import Row, report
+from benchmarks.startup import FIRST_RELEASE, ROOT
 from legkin_ros.connection.connection import Connection
 from legkin_ros.hardware.emulator.bench import Emulator
 from legkin_ros.hardware.emulator.links import link_paths

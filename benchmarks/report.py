@@ -1,17 +1,9 @@
 """The table that every benchmark prints."""
 
-from dataclasses import dataclass
-
 from rich.console import Console
 from rich.table import Table
 
-
-@dataclass(frozen=True)
-class Row:
-    what: str
-    measured: str
-    target: str = ""
-    met: bool = True
+from support.row import Row
 
 
 def report(title: str, rows: list[Row]) -> int:

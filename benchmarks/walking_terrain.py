@@ -5,9 +5,9 @@
 
 import sys
 
-from benchmarks.courses import cross
 from benchmarks.report import Row, report
-from benchmarks.walking import load
+from support.courses import cross
+from support.walk_cases import load
 
 TRIES = 10
 NEEDED = 0.9  # of the tries

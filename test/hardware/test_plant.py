@@ -12,7 +12,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.hardware_noise import soak
 from legkin_ros.control.plant import Command
 from legkin_ros.errors import JobError
 from legkin_ros.hardware.emulator.line import Noise
@@ -33,6 +32,7 @@ from support.hardware import (
     truth,
     write_profile,
 )
+from support.noisy_bus import soak
 
 every_protocol = pytest.mark.parametrize("protocol", PROTOCOLS)
 with_feedback = pytest.mark.parametrize("protocol", BINARY)

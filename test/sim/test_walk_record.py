@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from benchmarks.walking import load
 from legkin_ros.motion.legs import Legs
 from legkin_ros.sim.walk_record import Walk
 from legkin_ros.walking.gait import Twist
 from legkin_ros.walking.gait_choice import gait_for
+from support.walk_cases import load
 
 T = np.arange(1001) * 0.01
 

@@ -4,11 +4,11 @@ from contextlib import contextmanager
 
 import yaml
 
-from benchmarks.walking import load
 from legkin_ros.connection.walk_rig import WalkRig
 from legkin_ros.model.resources import bundled_robots
 from legkin_ros.sim.simulator import Simulator
 from legkin_ros.walking.walker import Walker
+from support.walk_cases import load
 
 
 @contextmanager

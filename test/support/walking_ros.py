@@ -1,14 +1,51 @@
-"""The walk node as a real process, in lockstep with a robot that the test steps."""
+"""The walk node as a real process: its messages, and lockstep with a robot that a test steps."""
 
 import time
+from collections.abc import Sequence
 
+import geometry_msgs.msg as geometry
 import numpy as np
 from nav_msgs.msg import Odometry
+from scipy.spatial.transform import Rotation
 
-from benchmarks.walking_ros import rows, twist_message
+from legkin_ros.motion.legs import Legs
 from legkin_ros.msg import ControllerState
 from legkin_ros.nodes.conversions import seconds, xyz
+from legkin_ros.sim.walk_record import Walk, align, settling_time
+from legkin_ros.walking.gait import Twist
+from legkin_ros.walking.gait_choice import gait_for
 from legkin_ros.walking.walker import PERIOD
+from support.walk_cases import load
+
+
+def twist_message(twist: Twist) -> geometry.Twist:
+    return geometry.Twist(
+        linear=geometry.Vector3(x=float(twist.forward), y=float(twist.sideways)),
+        angular=geometry.Vector3(z=float(twist.yaw_rate)),
+    )
+
+
+def rows(messages: Sequence[Odometry]) -> np.ndarray:
+    """t, x, y, z, roll, pitch and yaw, with yaw counting whole turns."""
+    poses = [message.pose.pose for message in messages]
+    turns = [(q.x, q.y, q.z, q.w) for q in (pose.orientation for pose in poses)]
+    angles = Rotation.from_quat(turns).as_euler("xyz")
+    times = [seconds(message.header.stamp) for message in messages]
+    places = [xyz(pose.position) for pose in poses]
+    return np.column_stack([times, places, angles[:, :2], np.unwrap(angles[:, 2])])
+
+
+def heard_walk(
+    robot: str, twist: Twist, truth: Sequence[Odometry], odom: Sequence[Odometry]
+) -> Walk:
+    """From the `ground_truth` and `odom` of a robot whose root link has x forward and z up."""
+    true, believed = rows(truth), rows(odom)
+    odometry = [np.interp(true[:, 0], believed[:, 0], believed[:, i]) for i in (1, 2, 6)]
+    poses, odometry = align(true[:, 1:], np.column_stack(odometry))
+    settling = settling_time(gait_for(Legs(load(robot))), twist)
+    fell = bool(np.abs(poses[:, 3:5]).max() > 1.0)
+    times, unheard = true[:, 0] - true[0, 0], np.empty(0)
+    return Walk(twist, twist, settling, fell, times, poses, odometry, unheard, unheard)
 
 
 class Lockstep:

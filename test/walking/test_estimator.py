@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from benchmarks.walking import load
 from legkin_ros.control.imu import Imu
 from legkin_ros.model.transforms import rpy_of
 from legkin_ros.motion.legs import Legs
 from legkin_ros.walking.estimator import Estimator
 from legkin_ros.walking.gait import Twist
+from support.walk_cases import load
 from support.walking import standing
 
 

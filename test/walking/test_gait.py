@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 
 import legkin_ros as lk
-from benchmarks.walking import FIGURES, load
 from legkin_ros.model.profile.gait import GaitSettings
 from legkin_ros.motion.legs import Legs
 from legkin_ros.walking.gait import Twist
 from legkin_ros.walking.gait_choice import gait_for
+from support.walk_cases import FIGURES, load
 
 
 def gait(name, **settings):

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from benchmarks.walking import load
 from legkin_ros.control.imu import Imu
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.transforms import transform
 from legkin_ros.walking.imu_mount import ImuMount
+from support.walk_cases import load
 
 
 def test_a_turned_imu_far_from_the_origin_reads_as_one_at_the_origin():

@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 
 import legkin_ros as lk
-from benchmarks.walking import load
-from benchmarks.walking_hobby import HOBBY_CASES, hobby_walk, judge_hobby
 from legkin_ros.walking.gait import Twist
 from legkin_ros.walking.walker import PERIOD, Walker
 from support.legged import planar_dog, sprawler
+from support.walk_cases import HOBBY_CASES, hobby_walk, judge_hobby, load
 from support.walking import variant
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import legkin_ros as lk
-from benchmarks.courses import cross, hillside, place
-from benchmarks.walking import load
 from legkin_ros.connection.walk_rig import WalkRig
 from legkin_ros.sim.simulator import Simulator
 from legkin_ros.walking.gait import Twist
 from legkin_ros.walking.walker import Walker
+from support.courses import cross, hillside, place
+from support.walk_cases import load
 from support.walking import feet_on_floor
 
 

@@ -7,7 +7,11 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import legkin_ros as lk
-from benchmarks.walking import (
+from legkin_ros.connection.walk_rig import record_walk, simulate_walk
+from legkin_ros.model.transforms import transform
+from legkin_ros.walking.gait import Twist
+from legkin_ros.walking.walker import Walker
+from support.walk_cases import (
     FLIPPED,
     judge,
     load,
@@ -16,10 +20,6 @@ from benchmarks.walking import (
     top_cases,
     untuned_cases,
 )
-from legkin_ros.connection.walk_rig import record_walk, simulate_walk
-from legkin_ros.model.transforms import transform
-from legkin_ros.walking.gait import Twist
-from legkin_ros.walking.walker import Walker
 from support.walking import standing
 
 IN_MUJOCO = [case for case in (*slower_cases(), *untuned_cases()) if case.engine == "mujoco"]

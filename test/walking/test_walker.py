@@ -4,7 +4,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.walking import FIGURES, falls_when_halted, load
 from legkin_ros.connection.walk_rig import WalkRig
 from legkin_ros.control.imu import Imu
 from legkin_ros.errors import JobError, LegkinError
@@ -12,6 +11,7 @@ from legkin_ros.motion.trajectory import Trajectory
 from legkin_ros.sim.simulator import Simulator
 from legkin_ros.walking.gait import STILL, Twist
 from legkin_ros.walking.walker import PERIOD
+from support.walk_cases import FIGURES, falls_when_halted, load
 from support.walking import feet_on_floor, standing
 
 

@@ -14,14 +14,13 @@ from tf2_msgs.msg import TFMessage
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from visualization_msgs.msg import Marker, MarkerArray
 
-from benchmarks.walking import judge, load
-from benchmarks.walking_ros import heard_walk, rows, twist_message
 from legkin_ros.msg import FootContacts
 from legkin_ros.nodes.conversions import seconds, xyz
 from legkin_ros.srv import Step
 from legkin_ros.walking.gait import STILL, Twist
 from support.ros import simulated
-from support.walking_ros import Lockstep
+from support.walk_cases import judge, load
+from support.walking_ros import Lockstep, heard_walk, rows, twist_message
 
 
 @pytest.fixture(scope="module")

@@ -11,8 +11,6 @@ from rosgraph_msgs.msg import Clock
 from std_srvs.srv import SetBool, Trigger
 from tf2_msgs.msg import TFMessage
 
-from benchmarks.walking import judge, load
-from benchmarks.walking_ros import heard_walk, rows, twist_message
 from legkin_ros.hardware.emulator.lockstep import rehearse
 from legkin_ros.nodes.conversions import stamp
 from legkin_ros.nodes.sim.body_sensors import BodySensors
@@ -20,7 +18,8 @@ from legkin_ros.walking.gait import Twist
 from legkin_ros.walking.walker import PERIOD
 from support.hardware_node import LockstepHardware
 from support.ros import simulated
-from support.walking_ros import Lockstep
+from support.walk_cases import judge, load
+from support.walking_ros import Lockstep, heard_walk, rows, twist_message
 
 
 class Bench:
