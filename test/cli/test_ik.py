@@ -128,4 +128,4 @@ def test_it_starts_without_what_it_does_not_need():
     slow = {"mujoco", "pybullet", "trimesh", "matplotlib", "shapely", "rclpy", "serial", "rich"}
     assert not loaded & (slow | {"scipy.linalg", "scipy.spatial", "scipy.optimize"})
     ours = {name.split(".")[1] for name in loaded if name.startswith("legkin_ros.")}
-    assert ours == {"cli", "derive", "errors", "kinematics", "model", "moved"}
+    assert ours == {"cli", "derive", "errors", "exports", "kinematics", "model", "moved"}

@@ -77,4 +77,4 @@ def test_the_readmes_programs_run(python, tmp_path):
     assert programs
     for program in programs:
         (tmp_path / "program.py").write_text(program)
-        python("program.py", cwd=tmp_path)
+        python(tmp_path / "program.py", cwd=ROOT / "examples")
