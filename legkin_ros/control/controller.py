@@ -62,6 +62,7 @@ class Controller:
         self.follower = Follower(robot, robot.home_q, self, cautious=on_servos)
         self._fit_to_plant()
         self._tracker: SetpointTracker | None = None
+        self._soft_cycles = 0  # until the gains of a stream that has ended are put back
         self._cancelling: set[str] = set()
         self._resting: Command | None = None
         self._last_fault: Fault | None = None
@@ -108,7 +109,7 @@ class Controller:
         """The present command's positions and velocities."""
         now = self._now()
         self.follower.advance(now)
-        knot = self._tracker.knot.copy() if self._tracker else self.follower.sample(now)
+        knot = self._tracker.at_own_gains() if self._tracker else self.follower.sample(now)
         return knot[POSITION], knot[VELOCITY]
 
     def status(self) -> LoopStatus:
@@ -199,7 +200,7 @@ class Controller:
             if kind is GoalKind.DRAW and start is not None:
                 self._check_piece(self.goals.get(tag), now - start)
             if self._tracker:
-                follower.hold(self._tracker.knot[POSITION])
+                follower.hold(self.command)
             follower.take(admitted, now, tag, start)
         except JobError as error:
             raise self.refuse(tag, error) from None
@@ -224,7 +225,9 @@ class Controller:
         elif self._goals.is_underway(tag):
             self._cancelling.add(tag)
             self.follower.brake(tag, now)
-        elif tag not in self.goals:  # it may still be on its way
+        elif tag in self.goals:  # it has ended, but may have been replaced on only some joints
+            self.follower.brake(tag, now)
+        else:  # it may still be on its way
             self._goals.refuse(tag, GoalReason.CANCELLED, "cancelled")
 
     def send_setpoint(self, setpoint: Setpoint) -> None:
@@ -240,6 +243,7 @@ class Controller:
             self._goals.end_all(GoalReason.REPLACED, "replaced by a joint command")
             self._hold(position)
             self._tracker = SetpointTracker(self.robot, self.plant.servos, position, velocity)
+            self._soft_cycles = 0
             self._enter(LoopEvent.SETPOINT)
         self.plant.set_gains(*self._tracker.take(setpoint, self._clock.now()))
 
@@ -268,6 +272,10 @@ class Controller:
             self.stop(fault)
             return state
         self._commanded_at, self._stalled = now, 0.0
+        if self._soft_cycles:
+            self._soft_cycles -= 1
+            if not self._soft_cycles:
+                plant.set_gains(None, None)
         plant.write(self._resting or self._next_command(now))
         if self._goals.settling and state is not None:
             goal = self.follower.sample(now)[POSITION]
@@ -403,9 +411,11 @@ class Controller:
         return reason, f"stopped: {self.fault or 'on request'}"
 
     def _end_setpoints(self) -> None:
-        if self._tracker:
+        if tracker := self._tracker:
+            # No goal may leap, so a soft joint stays soft until its goal can have come to it.
+            way = np.abs(tracker.at_own_gains() - tracker.knot)[POSITION]
+            self._soft_cycles = 1 + int((way / self.robot.max_speed).max() / self.plant.period)
             self._tracker = None
-            self.plant.set_gains(None, None)
             self._enter(LoopEvent.TRAJECTORY)
 
     def _hold(self, position: Array) -> None:
@@ -418,7 +428,7 @@ class Controller:
         if tracker := self._tracker:
             measured = state.position if state else tracker.knot[POSITION]
             knot = tracker.advance(self.plant.period, measured)
-            return tracker.with_effort(compensation.command(knot.copy(), state), measured)
+            return tracker.amended(compensation.command(knot.copy(), state), measured)
         ahead = now + compensation.lead
         follower.advance(ahead)
         command = compensation.command(follower.sample(ahead), state)

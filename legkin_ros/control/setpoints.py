@@ -29,6 +29,11 @@ class Setpoint(NamedTuple):
     kp: Array  # N·m/rad or N/m
     kd: Array  # N·m·s/rad or N·s/m
 
+    def after(self, earlier: "Setpoint") -> "Setpoint":
+        """The one setpoint that does what `earlier`, and straight away this one, would do."""
+        keeps_goal = np.isnan(self.position) & np.isnan(self.velocity) & (self.kp != 0)
+        return self._replace(position=np.where(keeps_goal, earlier.position, self.position))
+
 
 def make_setpoint(
     robot: Robot, servos: tuple[Servo, ...], parts: Mapping[str, JointValues | None]
@@ -102,7 +107,7 @@ class SetpointTracker:
         self._ramped = np.isfinite(robot.max_acceleration)
         # Large enough for a joint with no limit, and yet a number.
         self._most = np.where(self._ramped, robot.max_acceleration, 1e9)
-        self.knot[POSITION] = self._aim = position
+        self.knot[POSITION] = self._aim = self._measured = position
         self.knot[VELOCITY] = self._rate = velocity
 
     def take(self, setpoint: Setpoint, now: float) -> tuple[Array, Array]:
@@ -114,11 +119,24 @@ class SetpointTracker:
         self._slack = setpoint.kp == 0
         gains = np.array([setpoint.kp, setpoint.kd])
         kp, kd = np.where(np.isnan(gains), self._own_gains, gains)
+        self._softness = np.fmax(1 - setpoint.kp / self._own_gains[0], 0.0)
         return kp, kd
+
+    def at_own_gains(self) -> Array:
+        """The knot from which the profile's gains can take over.
+
+        A joint that was made soft may be far from its goal, and would dash there once it is stiff.
+        So its goal is brought nearer, until it pulls no harder than it does now.
+        """
+        robot, knot = self._robot, self.knot.copy()
+        nearer = knot[POSITION] + self._softness * (self._measured - knot[POSITION])
+        knot[POSITION] = np.clip(nearer, robot.lower, robot.upper)
+        return knot
 
     def advance(self, seconds: float, measured: Array) -> Array:
         """The knot one cycle of `seconds` on, given the `measured` positions."""
         robot, position, most = self._robot, self.knot[POSITION], self._most
+        self._measured = measured
         # A joint that is given only a velocity runs towards its limit, and brakes for it.
         limit = np.where(self._velocity > 0, robot.upper, robot.lower)
         way = np.clip(np.where(self._driven, limit, self._aim) - position, -1e6, 1e6)
@@ -139,10 +157,14 @@ class SetpointTracker:
         self.knot[VELOCITY] = self._inward(velocity, self.knot[POSITION])
         return self.knot
 
-    def with_effort(self, command: Command, measured: Array) -> Command:
-        """The command with the setpoint's efforts in place of the usual feed-forward."""
+    def amended(self, command: Command, measured: Array) -> Command:
+        """The command with the setpoint's speeds and efforts in place of the usual feed-forward."""
         effort = self._inward(self._setpoint.effort, measured)
-        return command._replace(effort=np.where(np.isnan(effort), command.effort, effort))
+        return Command(
+            command.position,
+            np.where(np.isnan(self._setpoint.velocity), command.velocity, self.knot[VELOCITY]),
+            np.where(np.isnan(effort), command.effort, effort),
+        )
 
     def _inward(self, values: Array, position: Array) -> Array:
         """Nothing may push a joint that is at a limit any further."""

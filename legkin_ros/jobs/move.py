@@ -27,6 +27,7 @@ from legkin_ros.motion.underway import Underway
 from legkin_ros.motion.weight_shift import shift_time, weight_shift
 
 _QUICK = 0.03  # s of planning, after which moving joints are no longer where the plan begins
+_UNMOVED = 5e-4  # rad or m; the command of a joint that was made soft has its readings' noise
 _HORIZONS = (0.02, 0.1)  # s in which a streamed target is reached: the stream's period, in these
 _FAR = 0.005  # m; a miss that calls for an explanation
 _FAILED = 0.05  # of the limb's length; a miss that no servo's play accounts for
@@ -222,7 +223,7 @@ class Mover:
             if time.monotonic() - began < _QUICK:
                 return trajectory
             later = yield from claim(link, goal, joints)
-            if np.array_equal(later.position[joints], status.position[joints]):
+            if np.allclose(later.position[joints], status.position[joints], 0, _UNMOVED):
                 return trajectory
             # The move is possible, so stop first, and plan it again at leisure.
             for tag in later.running_tags(joints):

@@ -108,6 +108,27 @@ def test_gains_and_efforts_reach_unitree_motors_and_end_with_the_stream():
         assert elbow.drive.kp == usual > 0
 
 
+@pytest.mark.parametrize("feed_forward", [True, False])
+def test_a_setpoints_speed_reaches_unitree_motors(feed_forward):
+    with connected(arm("unitree_go"), feed_forward=feed_forward) as (robot, _):
+        for _ in range(3):
+            assert robot.command(velocity={"elbow": -0.5}, kp={"elbow": 0}) == []
+            robot.sleep(0.1)
+        assert robot.read().velocity == pytest.approx([0.0, -0.5], abs=0.05)
+
+
+def test_a_joint_that_was_soft_does_not_dash_to_its_goal_when_a_motion_takes_over():
+    with connected(arm("unitree_go")) as (robot, rig):
+        for _ in range(10):  # the effort stands for a hand that pushes it
+            robot.command({"elbow": HOME[1]}, effort={"elbow": -8.0}, kp={"elbow": 8.0})
+            robot.sleep(0.1)
+        assert truth(rig)[1] < HOME[1] - 0.4
+        rates = []
+        with robot.listening(lambda state: rates.append(abs(state.velocity[1]))):
+            robot.home()
+        assert max(rates) < 1.0
+
+
 @pytest.mark.parametrize("protocol", ["unitree_go", "dynamixel", "feetech"])
 @pytest.mark.parametrize("short", [0.04, 0.06, 0.42])
 def test_a_goal_succeeds_only_if_the_readings_are_within_its_tolerance(protocol, short):
@@ -219,6 +240,17 @@ def test_a_cancel_brakes_along_the_path_and_leaves_the_robot_enabled():
         goals = wire.goals()
         assert off_the_line(goals) < 1e-3 and 0.3 < np.ptp(goals[:, 0]) < 0.8
         assert speeds(goals, rig)[-3:].max() < 0.1
+
+
+def test_a_cancel_brakes_the_joints_that_a_replaced_trajectory_still_has():
+    with connected(arm("feetech")) as (robot, rig):
+        robot.loop.send(point(2.0, shoulder=0.5, elbow=1.0), "both")
+        robot.sleep(0.2)
+        robot.loop.send(point(0.5, elbow=1.5), "one")
+        robot.sleep(0.2)
+        robot.loop.cancel("both")
+        robot.sleep(1.0)
+        assert truth(rig) == pytest.approx([HOME[0] + 1.01 * (0.4 + 0.125) / 2, 1.5], abs=0.01)
 
 
 def test_the_profiles_acceleration_limit_slows_an_outsiders_trajectory():
