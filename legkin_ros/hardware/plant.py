@@ -209,6 +209,10 @@ class HardwarePlant:
         """Stop as for a fault: Unitree motors are damped, whatever `stop` means."""
         self._halt(self._emergency_mode)
 
+    def stop_abandoned(self) -> None:
+        """As `abort`, for servos that another process had enabled when it was killed."""
+        self._halt(lambda bus: self._emergency_mode(bus) or bus.stop_mode)
+
     def relax(self) -> None:
         """Take the torque off every servo. Readings go on, and `enable` works again."""
         self.was_switched = True

@@ -2,6 +2,7 @@
 
 import atexit
 import logging
+import math
 import os
 import select
 import subprocess
@@ -55,7 +56,7 @@ class LoopProcess:
         self._settings = settings
         self._status: LoopStatus | None = None
         self._serials, self._replies = count(1), dict[int, CallResult]()
-        self._ended = ""
+        self._ended, self._heard = "", math.inf
         self._records: SimpleQueue[logging.LogRecord | None] = SimpleQueue()
         self._logger = Thread(target=self._log, name="servo log", daemon=True)
         self._logger.start()
@@ -120,9 +121,11 @@ class LoopProcess:
 
     @property
     def trouble(self) -> str:
-        if self._ended or self.age < _SILENT_AFTER:
+        silence = time.monotonic() - self._heard
+        # If news is waiting, it is this process that was held up, as by Ctrl-Z.
+        if self._ended or silence < _SILENT_AFTER or self._has_news(0.0):
             return self._ended
-        return f"the servo process has said nothing for {self.age:.0f} s"
+        return f"the servo process has said nothing for {silence:.0f} s"
 
     def refresh(self) -> Job[None]:
         asked = time.monotonic()
@@ -175,14 +178,19 @@ class LoopProcess:
         if self._ended:
             time.sleep(seconds)
             return
-        with suppress(OSError, ValueError):  # another thread has closed it
-            select.select([self._pipe], [], [], seconds)
+        if self._has_news(seconds):
+            self._heard = time.monotonic()
         with self.lock:
             try:
                 for news in () if self._ended else self._pipe.receive():
                     self._hear(news)
             except PeerGoneError:
                 self._mourn()
+
+    def _has_news(self, seconds: float) -> bool:
+        with suppress(OSError, ValueError):  # another thread has closed it
+            return bool(select.select([self._pipe], [], [], seconds)[0])
+        return False
 
     def _post(self, message: Call | LoopSettings) -> None:
         with suppress(PeerGoneError):  # `wait` finds that out too, after its last words
@@ -222,8 +230,10 @@ class LoopProcess:
         words = self._errors.read().decode(errors="replace").strip()
         self._ended = f"the servo process ended with status {status}" + (words and f":\n{words}")
         if status < 0 and self._status:  # it was killed, and so has not stopped the servos
-            with suppress(LegkinError):
-                HardwarePlant(self._settings.robot, self._settings.ports).close()
+            robot, ports = self._settings.robot, self._settings.ports
+            with suppress(LegkinError), HardwarePlant(robot, ports) as plant:
+                if self._status.state.enabled:
+                    plant.stop_abandoned()
 
     def _log(self) -> None:
         """In a thread, since a paused terminal would hold up whoever prints."""

@@ -102,6 +102,10 @@ class _Server:
                 # The robot is disabled now, so it refuses whatever else was waiting.
                 while self._calls:
                     self._run(self._calls.popleft(), voided=True)
+            elif self._calls and call.name == self._calls[-1].name == "send_setpoint":
+                # Setpoints that queued up would be followed late, and long after the last one.
+                merged = call.arguments[0].after(*self._calls[-1].arguments)
+                self._calls[-1] = Call(call.name, (merged,))
             else:
                 self._calls.append(call)
 

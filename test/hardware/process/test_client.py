@@ -13,6 +13,7 @@ import pytest
 
 import legkin_ros as lk
 from legkin_ros.control.goals import GoalState
+from legkin_ros.control.setpoints import make_setpoint
 from support.hardware import PATIENT, Wire, arm, running_emulator, write_profile
 
 PROGRAM = """
@@ -103,10 +104,32 @@ def test_ctrl_s_does_not_hold_up_the_loop_and_ctrl_z_stops_the_servos(tmp_path):
     os.close(terminal)
 
 
-def test_a_program_stops_the_servos_itself_if_their_process_is_killed(tmp_path):
-    with moving(tmp_path, "unitree_go", "hold") as (emulator, _, _, servos):
+@pytest.mark.parametrize(("protocol", "stop"), [("unitree_go", "hold"), ("feetech", "limp")])
+def test_a_program_stops_the_servos_itself_if_their_process_is_killed(tmp_path, protocol, stop):
+    with moving(tmp_path, protocol, stop) as (emulator, _, _, servos):
         os.kill(servos, signal.SIGKILL)
-        until(lambda: damped(emulator))
+        until(lambda: all(shaft.drive.kp == 0 for shaft in emulator.shafts.values()))
+        assert protocol != "unitree_go" or damped(emulator)
+
+
+def test_neither_old_readings_nor_old_setpoints_queue_up(tmp_path, monkeypatch):
+    robot = arm("feetech", rate=1000, **PATIENT)  # more than the bus can do, so no time is spare
+    with running_emulator(robot, tmp_path), lk.connect(robot, port=tmp_path / "port") as pen_arm:
+        with pen_arm.loop.lock, monkeypatch.context() as patch:  # as if it had been suspended
+            time.sleep(0.5)
+            patch.setattr("legkin_ros.hardware.process.client._SILENT_AFTER", 0.4)
+            until(lambda: not pen_arm.loop.trouble)
+            patch.undo()
+            asked = time.monotonic()
+            assert pen_arm.read().time > asked - 0.06
+
+        setpoint, _ = make_setpoint(pen_arm.robot, pen_arm.loop.servos, {"velocity": 0.0})
+        for _ in range(3000):
+            pen_arm.loop.send_setpoint(setpoint)
+        sent, readings = time.monotonic(), []
+        with pen_arm.listening(readings.append):
+            pen_arm.loop.reports()  # it is answered once they have all been served
+        assert sum(reading.time > sent for reading in readings) < 300
 
 
 def test_a_program_may_pause_send_a_long_recording_and_take_over_a_holding_arm(tmp_path):
