@@ -481,13 +481,12 @@ class Connection:
 
     def _halt(self, halt: Callable[[], None]) -> None:
         if not self._runner.closed:
-            halt()  # with no lock held, since a job that is planning may have that for long
-            self._runner.settle_accounts()
+            self._runner.halt(halt)
 
     def _reading(self) -> State:
         loop = self.loop
         self._runner.check_open()
-        asked = loop.status.time
+        asked = loop.status.time + loop.age  # news may be waiting, if this process was held up
 
         def fresh() -> bool:
             if loop.state and loop.state.time > asked - max(0.05, 2 * loop.period):

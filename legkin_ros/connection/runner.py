@@ -29,6 +29,7 @@ class JobRunner:
         self._loop, self._real_time = loop, real_time
         self._goals: list[Goal] = []
         self._due = 0.0
+        self._is_halting = False
         self._thread: Thread | None = None
         self.lock = loop.lock if isinstance(loop, LoopProcess) else RLock()
         self._turned = Condition(self.lock)
@@ -82,7 +83,18 @@ class JobRunner:
 
         self._waiting(wait)
 
-    def settle_accounts(self) -> None:
+    def halt(self, halt: Callable[[], None]) -> None:
+        """From any thread: call the loop's `stop` or `relax`, and end every goal."""
+        if self._thread:
+            halt()  # with no lock held, since a job that is planning may have that for long
+        else:  # it would step the physics too, and the robot stands still until its turn comes
+            self._is_halting = True
+            with self.lock:
+                self._is_halting = False
+                halt()
+        self._end_goals()
+
+    def _end_goals(self) -> None:
         """After a stop: end every goal, so that none can take the joints again."""
         with self.lock:
             self._step_goals()
@@ -101,7 +113,7 @@ class JobRunner:
         finally:
             if not self._loop.trouble:
                 self._loop.stop()
-            self.settle_accounts()
+            self._end_goals()
 
     def close(self) -> None:
         """Stop the robot, and the thread."""
@@ -134,6 +146,8 @@ class JobRunner:
             self._turn(FRAME)
 
     def _turn(self, seconds: float) -> None:
+        if self._is_halting:
+            time.sleep(FRAME)  # a lock that is taken again at once never goes to another thread
         with self.lock:
             before = self._loop.status.time if self._real_time else 0.0
             self._loop.wait(seconds)

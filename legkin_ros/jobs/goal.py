@@ -60,6 +60,8 @@ class Goal:
         self.requested = time.time() if requested is None else requested
         self._driver = driver
         self._job: Job[Any] | None = None
+        self._stepping = False  # a signal's handler may stop the robot in the middle of a step
+        self._abandoned: GoalError | None = None
 
     def __repr__(self) -> str:
         return f"<Goal {self.tag} {self.state}{self.message and f': {self.message}'}>"
@@ -102,9 +104,10 @@ class Goal:
 
     def step(self) -> None:
         """For a driver: let the job go on until it has to wait."""
-        if self._job is None or self.done:
+        if self._job is None or self.done or self._stepping:
             return
         try:
+            self._stepping = True
             next(self._job)
         except StopIteration as end:
             self.result, self.progress, self.state = end.value, 1.0, GoalState.SUCCEEDED
@@ -113,10 +116,16 @@ class Goal:
         except BaseException:
             self._end(GoalError(GoalReason.STOPPED, "stopped: the program was interrupted"))
             raise
+        finally:
+            self._stepping = False
+        if self._abandoned:
+            self.abandon(self._abandoned)
 
     def abandon(self, error: GoalError) -> None:
-        """For a driver: end the goal with `error`, and let its job send nothing more."""
-        if not self.done:
+        """For a driver: end the goal with `error`, once any step that it is taking is over."""
+        if self._stepping:
+            self._abandoned = error
+        elif not self.done:
             self._end(error)
             if self._job:
                 self._job.close()
@@ -175,6 +184,7 @@ def hand_over(
     Raises:
         GoalError: if it has not, in which case it never will.
     """
+    check_not_voided(link.status, goal.requested)  # a stop may have come while it was planned
     used_before = goal.tag in link.goals
     link.send(trajectory, goal.tag, start)
     for _ in range(2 * used_before):  # the first status may have left before the trajectory came

@@ -1,10 +1,13 @@
 """lk.connect in simulators and on emulated servos."""
 
+import threading
+
 import numpy as np
 import pytest
 
 import legkin_ros as lk
 from legkin_ros.control.goals import GoalReason, GoalState
+from legkin_ros.motion.request import MoveRequest
 from support.hardware import arm, load
 
 THERE = [0.30, 0.20, 0.0]
@@ -86,6 +89,36 @@ def test_a_stop_ends_the_goal_and_nothing_moves_until_enable(pen_arm):
     pen_arm.enable()
     pen_arm.sleep(0.5)
     assert pen_arm.read().position == pytest.approx(rests_at, abs=1e-4)
+
+
+def test_a_stop_from_another_thread_waits_for_the_physics_to_finish_its_step(pen_arm):
+    stopper, seen = threading.Thread(target=pen_arm.stop), []
+
+    def in_mid_step(_):
+        if not seen:
+            stopper.start()
+            stopper.join(0.2)
+            seen.append(pen_arm.enabled)
+
+    with pen_arm.listening(in_mid_step), pytest.raises(lk.JobError, match="stopped"):
+        pen_arm.move_joints([1.0, 1.0], 20.0)
+    stopper.join()
+    assert seen == [True] and not pen_arm.enabled
+
+
+def test_a_signals_handler_may_stop_the_robot_while_a_move_is_planned(pen_arm, monkeypatch):
+    monkeypatch.setattr("legkin_ros.jobs.move._QUICK", np.inf)  # however busy the machine is
+
+    class Interrupted(MoveRequest):
+        def plan(self, *arguments):
+            pen_arm.stop()  # as a handler would, in this very thread
+            pen_arm.enable()
+            return super().plan(*arguments)
+
+    with pytest.raises(lk.JobError, match="stop"):
+        pen_arm.move(Interrupted((), [1.0, 1.0]))
+    pen_arm.sleep(0.5)
+    assert pen_arm.read().position == pytest.approx([-0.51, 1.84], abs=1e-3)
 
 
 def test_a_recording_is_replayed_in_its_own_time_after_a_move_to_its_start(pen_arm):
