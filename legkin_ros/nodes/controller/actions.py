@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from action_msgs.msg import GoalStatus
 from control_msgs.action import FollowJointTrajectory, GripperCommand
 from control_msgs.msg import JointTolerance
 from rclpy.action import ActionServer, CancelResponse
@@ -143,7 +144,7 @@ class ControlActions:
         result = FollowJointTrajectory.Result(error_string=goal.message)
         if isinstance(goal.error, UnknownNameError):
             result.error_code = result.INVALID_JOINTS
-        elif goal.error:
+        elif goal.state is not GoalState.SUCCEEDED and handle.status != GoalStatus.STATUS_CANCELED:
             result.error_code = _ERROR_CODES.get(goal.reason, result.INVALID_GOAL)
         return result
 

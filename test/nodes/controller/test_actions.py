@@ -81,6 +81,14 @@ def test_a_cancel_brakes_and_a_newer_goal_replaces(arm):
     assert outcome(arm, second)[0] == GoalStatus.STATUS_SUCCEEDED
 
 
+def test_a_goal_that_somebody_else_cancels_has_no_code_of_success(arm):
+    handle, controller = send(arm, point(8.0, 0.0, shoulder_pan=1.5)), arm.rig.controller
+    arm.until(lambda: controller.running)
+    controller.cancel(controller.status().tags[0])
+    status, result = outcome(arm, handle)
+    assert (status, result.error_code) == (GoalStatus.STATUS_ABORTED, Result.INVALID_GOAL)
+
+
 @pytest.mark.parametrize(
     ("fields", "code"),
     [
