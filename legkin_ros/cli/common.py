@@ -15,11 +15,15 @@ from legkin_ros.errors import LegkinError
 
 
 class EngineName(StrEnum):
+    """The values of --engine."""
+
     mujoco = "mujoco"
     pybullet = "pybullet"
 
 
 class Base(StrEnum):
+    """The values of --base."""
+
     fixed = "fixed"
     floating = "floating"
 
@@ -115,6 +119,7 @@ def progress(description: str) -> Iterator[Callable[[float], None]]:
 
 
 def require_ros(command: str) -> None:
+    """Raise a LegkinError that names the `command`, unless ROS and our messages are there."""
     if not (find_spec("rclpy") and find_spec("legkin_ros.srv")):
         raise LegkinError(
             f"`legkin {command}` needs ROS and the built package; "

@@ -25,10 +25,12 @@ _POINT_FIELDS = ("positions", "velocities", "accelerations", "effort")
 
 
 def seconds(time: Time | Duration) -> float:
+    """A stamp or a duration, in seconds."""
     return time.sec + time.nanosec * 1e-9
 
 
 def stamp(time: float) -> Time:
+    """A `time` in seconds, as a stamp."""
     sec, nanosec = divmod(round(time * 1e9), 10**9)
     return Time(sec=sec, nanosec=nanosec)
 
@@ -39,19 +41,23 @@ def floats(values: ArrayLike) -> array:
 
 
 def fill_xyz(message: Point | Vector3, values: Array) -> None:
+    """Put three `values` into the `message`."""
     message.x, message.y, message.z = values.tolist()
 
 
 def xyz(message: Point | Vector3) -> Array:
+    """The three values of the `message`."""
     return np.array((message.x, message.y, message.z))
 
 
 def quaternion_message(pose: Array) -> Quaternion:
+    """The rotation of a 4×4 `pose`."""
     x, y, z, w = Rotation.from_matrix(np.array(pose[:3, :3])).as_quat().tolist()
     return Quaternion(x=x, y=y, z=z, w=w)
 
 
 def fill_pose(message: Pose, pose: Array) -> None:
+    """Put a 4×4 `pose`, in metres, into the `message`."""
     fill_xyz(message.position, pose[:3, 3])
     message.orientation = quaternion_message(pose)
 
@@ -67,12 +73,14 @@ def fill_odometry(
 
 
 def new_odometry(root: str) -> Odometry:
+    """An empty message for the link `root` in `odom`."""
     message = Odometry(child_frame_id=root)
     message.header.frame_id = ODOM
     return message
 
 
 def transform_message(odometry: Odometry) -> TFMessage:
+    """The pose of `odometry`, with its stamp and frames, for `/tf`."""
     message = TransformStamped(header=odometry.header, child_frame_id=odometry.child_frame_id)
     fill_xyz(message.transform.translation, xyz(odometry.pose.pose.position))
     message.transform.rotation = odometry.pose.pose.orientation
@@ -80,12 +88,14 @@ def transform_message(odometry: Odometry) -> TFMessage:
 
 
 def fill_imu(message: ImuMessage, time: Time, reading: Imu) -> None:
+    """Put the `reading` into the `message`, stamped with `time`."""
     message.header.stamp = time
     fill_xyz(message.angular_velocity, reading.gyro)
     fill_xyz(message.linear_acceleration, reading.accel)
 
 
 def new_imu(root: str) -> ImuMessage:
+    """An empty message for an IMU on the link `root`."""
     message = ImuMessage()
     message.header.frame_id = root
     message.orientation_covariance[0] = -1.0  # it has no orientation

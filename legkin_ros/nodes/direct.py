@@ -28,6 +28,7 @@ class NotForExecutors(ReentrantCallbackGroup):
     """The group of a service or a subscription that is read by other means."""
 
     def can_execute(self, entity: Any) -> bool:
+        """Never, so that an executor leaves the group's messages where they are."""
         return False
 
 

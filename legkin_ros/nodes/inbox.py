@@ -71,19 +71,23 @@ class Inbox(Waitable):
         pass
 
     def get_num_entities(self) -> NumberOfEntities:
+        """For the executor: how much room it needs in a wait set."""
         return NumberOfEntities(num_subs=len(self._topics), num_services=len(self._services))
 
     def add_to_wait_set(self, wait_set: Any) -> None:
+        """For the executor: have `wait_set` watch every service and topic."""
         self._places = [
             *(("service", wait_set.add_service(s.handle)) for s in self._services.values()),
             *(("subscription", wait_set.add_subscription(t.handle)) for t in self._topics.values()),
         ]
 
     def is_ready(self, wait_set: Any) -> bool:
+        """For the executor: whether `wait_set` has found something waiting."""
         return any(wait_set.is_ready(*place) for place in self._places)
 
     def take_data(self) -> None:
-        return None
+        """For the executor: nothing, since `take` fetches it all."""
 
     async def execute(self, _: None) -> None:
+        """For the executor: call `deliver`."""
         self._deliver()

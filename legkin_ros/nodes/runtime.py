@@ -86,6 +86,7 @@ def scene_parameter(node: Node) -> Scene:
 
 
 def load_robot(node: Node) -> Robot:
+    """The robot that the `node`'s parameters `robot` and `base` give."""
     robot = parameter(node, "robot", "", "A bundled robot's name, or a profile, URDF or xacro file")
     base = parameter(node, "base", "", "fixed or floating; empty for the robot's own")
     if not robot:

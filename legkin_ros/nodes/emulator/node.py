@@ -21,6 +21,8 @@ _LINGER = 0.3  # s; Ctrl-C reaches the hardware node too, whose stop should find
 
 
 class EmulatorNode:
+    """Runs the emulated servos that the parameters of `node` describe."""
+
     def __init__(self, node: Node) -> None:
         robot = load_robot(node)
         protocol = parameter(node, "protocol", "", "Servos of this kind in place of the profile's")
@@ -45,6 +47,7 @@ class EmulatorNode:
             self._run(_LINGER)
 
     def on_error(self, error: Exception) -> None:
+        """End the node with the `error` that a callback has raised."""
         raise error  # physics that has failed cannot go on
 
     def _frame(self) -> None:
@@ -58,4 +61,5 @@ class EmulatorNode:
 
 
 def main() -> None:
+    """Run the node until a signal comes."""
     run("emulator", EmulatorNode)

@@ -15,6 +15,8 @@ from legkin_ros.srv import SolveFk, SolveIk
 
 
 class SolvingServer:
+    """Serves `solve_ik` and `solve_fk` from `node`, with `solver`."""
+
     def __init__(self, node: Node, solver: Solver) -> None:
         self._solver, self._home = solver, solver.robot.home_q
         self._thread = ServiceThread(

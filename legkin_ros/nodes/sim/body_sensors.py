@@ -24,6 +24,7 @@ class BodySensors:
         self._tf_out = node.create_publisher(TFMessage, "/tf", 100) if wanted else None
 
     def publish(self, time: Time) -> None:
+        """Publish what the simulator has now, stamped with `time`."""
         conversions.fill_imu(self._imu, time, self._simulator.imu())
         self._imu_out.publish(self._imu)
         if self._tf_out or self._truth_out.get_subscription_count():

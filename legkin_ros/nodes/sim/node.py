@@ -25,6 +25,8 @@ _MAX_DEBT = 25  # frames that a stall is made up by; beyond that the time is los
 
 
 class SimNode:
+    """Runs the simulator that the parameters of `node` describe, and serves its loop."""
+
     def __init__(self, node: Node) -> None:
         robot = load_robot(node)
         engine = parameter(node, "engine", "mujoco", "mujoco or pybullet")
@@ -118,4 +120,5 @@ class SimNode:
 
 
 def main() -> None:
+    """Run the node until a signal comes."""
     run("sim", SimNode)
