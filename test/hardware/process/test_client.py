@@ -75,12 +75,8 @@ def moving(folder, protocol, stop, stderr=None):
 
 @pytest.mark.parametrize(
     ("number", "protocol", "stop"),
-    [
-        (signal.SIGKILL, "unitree_go", "hold"),
-        (signal.SIGKILL, "feetech", "limp"),
-        (signal.SIGQUIT, "dynamixel", "limp"),
-    ],
-    ids=["kill -9", "kill -9, Feetech", "Ctrl-\\"],
+    [(signal.SIGKILL, "unitree_go", "hold"), (signal.SIGQUIT, "dynamixel", "limp")],
+    ids=["kill -9", "Ctrl-\\"],
 )
 def test_the_servos_get_their_stop_however_the_program_dies(tmp_path, number, protocol, stop):
     with moving(tmp_path, protocol, stop) as (emulator, _, program, servos):

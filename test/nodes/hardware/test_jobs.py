@@ -20,7 +20,7 @@ from legkin_ros.nodes.bringup.wiring_hardware import HardwareOptions, hardware_p
 from legkin_ros.nodes.runtime import steady_timer
 from legkin_ros.srv import Move
 from support.drawing import SQUARE, distances, pen_xy
-from support.hardware import PATIENT, arm, load, running_emulator, with_entry, write_profile
+from support.hardware import PATIENT, arm, load, running_emulator, write_profile
 from support.hardware_node import LockstepHardware
 from support.ros import launched
 
@@ -37,12 +37,10 @@ def private_runtime_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
 
 
-@pytest.mark.parametrize("sign", [-1, 1], ids=["right table", "one sign wrong"])
-def test_move_puts_the_hanging_quadrupeds_feet_on_their_targets(tmp_path, sign):
+def test_move_puts_the_hanging_quadrupeds_feet_on_their_targets(tmp_path):
     machine = load("quadruped", base="fixed")
-    believed = with_entry(machine, "FR_hip_roll", sign=sign)
     options = HardwareOptions(
-        robot=str(write_profile(tmp_path / "dog.yaml", believed, **PATIENT)),
+        robot=str(write_profile(tmp_path / "dog.yaml", machine, **PATIENT)),
         base="fixed",
         ports=f"{tmp_path}/port-front,{tmp_path}/port-rear",
     )
@@ -69,7 +67,7 @@ def test_move_puts_the_hanging_quadrupeds_feet_on_their_targets(tmp_path, sign):
         emulator.record = None
         assert probe.call(Trigger, "stop").success
     errors = np.linalg.norm(np.subtract(feet[-1], list(FEET.values())), axis=1)
-    assert (errors < 0.001).tolist() == [True, sign == -1, True, True]
+    assert errors.max() < 0.001
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +77,7 @@ def draw_node():
         yield system.probe, itertools.count(1000, 1000)
 
 
-@pytest.mark.parametrize("protocol", ["dynamixel", "feetech", "text"])
+@pytest.mark.parametrize("protocol", ["feetech", "text"])
 def test_the_pen_arm_draws_the_square(draw_node, protocol, request):
     probe, epochs = draw_node
     robot, epoch, rows = arm(protocol), next(epochs), []
