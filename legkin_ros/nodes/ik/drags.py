@@ -19,7 +19,7 @@ from legkin_ros.motion.targets import Target, pose_from
 from legkin_ros.nodes import markers
 from legkin_ros.nodes.conversions import fill_pose, xyz
 from legkin_ros.nodes.ik.handles import RING, handle_marker
-from legkin_ros.nodes.ik.moving import MovingServer
+from legkin_ros.nodes.ik.moving import MovingServer, requested_at
 from legkin_ros.nodes.ik.watch import RobotWatch, commanded, occupied, running_tags
 from legkin_ros.nodes.interactive_markers import InteractiveMarkerServer
 from legkin_ros.nodes.runtime import steady_timer
@@ -80,7 +80,7 @@ class DragServer:
         )
         steady_timer(node, _PERIOD, self._follow_tips)
 
-    async def _hear(self, feedback: Feedback) -> None:
+    async def _hear(self, feedback: Feedback, info: dict[str, int]) -> None:
         handle = self._handles.get(feedback.marker_name)
         if not (handle and handle.shown):
             return
@@ -106,20 +106,20 @@ class DragServer:
                 due = released and drag.dragged is not drag.grabbed
             if due:
                 target = handle.freedom.target(drag.q, drag.grabbed, pose, by_ring=by_ring)
-                await self._send(drag, target, last=released)
+                await self._send(drag, target, requested_at(info), last=released)
                 if released:
                     handle.red_until = time.monotonic() + _RED_TIME * drag.refused
             handle.left_until = -math.inf if drag.refused else time.monotonic() + _LEFT_TIME
             if released:
                 handle.drag = None
 
-    async def _send(self, drag: _Drag, target: Target, *, last: bool) -> None:
+    async def _send(self, drag: _Drag, target: Target, requested: float, *, last: bool) -> None:
         try:
             if last and (drag.refused or not drag.streams):
                 # A busy computer refuses a streamed target for a stale state. A move waits.
-                await self._mover.move([target])
+                await self._mover.move([target], requested=requested)
             else:
-                self._mover.chase([target])
+                self._mover.chase([target], requested)
             drag.refused = False
         except LegkinError as error:
             if last or not drag.refused:

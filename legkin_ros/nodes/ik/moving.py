@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -52,15 +52,17 @@ class MovingServer:
         self._inbox.serve(MoveService, "move")
         self._inbox.listen(Targets, "targets", 10)
 
-    async def move(self, targets: Sequence[Target], duration: float = 0.0) -> Move:
+    async def move(
+        self, targets: Sequence[Target], duration: float = 0.0, requested: float | None = None
+    ) -> Move:
         """Move to `targets` in the base frame, in `duration` seconds or at an easy pace.
 
-        It returns once the follower has taken the move.
+        It returns once the follower has taken the move. `requested` is as for `start`.
 
         Raises:
             LegkinError: if nothing will move; a JobError unless the input was bad.
         """
-        goal = self.start(MoveRequest(targets, duration=duration))
+        goal = self.start(MoveRequest(targets, duration=duration), requested=requested)
         await self.client.until(lambda: goal.state is not GoalState.PENDING)
         return goal.wait().result
 
@@ -151,6 +153,11 @@ class MovingServer:
             self.chase(targets, requested)
         except LegkinError as error:
             self.complain(f"targets refused: {error}")
+
+
+def requested_at(info: Mapping[str, int]) -> float:
+    """When the message with rclpy's `info` was sent or came, whichever is earlier (s)."""
+    return 1e-9 * min(info["source_timestamp"], info["received_timestamp"])
 
 
 def _reply(letter: Letter, outcome: Move | LegkinError) -> None:

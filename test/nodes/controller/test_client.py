@@ -6,24 +6,30 @@ from dataclasses import replace
 import pytest
 from action_msgs.msg import GoalStatus
 from control_msgs.action import FollowJointTrajectory
-from geometry_msgs.msg import Point
+from geometry_msgs.msg import Point, PointStamped
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Header
+from visualization_msgs.msg import InteractiveMarkerFeedback as Feedback
 
 from legkin_ros.hardware.emulator.lockstep import rehearse
 from legkin_ros.model.transforms import transform
+from legkin_ros.motion.clicks import ClickSurface
 from legkin_ros.motion.planner import Planner
 from legkin_ros.msg import Target
 from legkin_ros.nodes.bringup.wiring import SimOptions, sim_processes
 from legkin_ros.nodes.controller.actions import TRAJECTORY_ACTION
 from legkin_ros.nodes.conversions import trajectory_message
 from legkin_ros.nodes.direct import MANY_CALLS
+from legkin_ros.nodes.ik.clicks import ClickServer
 from legkin_ros.nodes.ik.display import Display
+from legkin_ros.nodes.ik.drags import DragServer
 from legkin_ros.nodes.ik.moving import MovingServer
 from legkin_ros.srv import Move, SolveIk
 from support.hardware import arm
 from support.hardware_node import LockstepHardware, stepped
 from support.loop import point
 from support.ros import launched
+from support.rviz import Handles
 
 ARM = arm("feetech")
 HEIGHT = float(ARM.link_poses(ARM.home_q)["pen"][2, 3])
@@ -58,6 +64,42 @@ def test_a_stop_voids_the_moves_that_wait_in_the_ik_node():
         for answer in map(probe.result, waiting):
             assert answer.message == "stopped: a stop came after the request"
         assert not robot.rig.controller.running
+
+
+@pytest.mark.parametrize("what", ["click", "drag"])
+def test_a_stop_voids_a_click_or_a_drag_that_waits_in_the_ik_node(what, caplog):
+    with stepped(ARM, enable=True) as robot:
+        robot.run(0.05)
+        probe, planner, controller = robot.probe, Planner(ARM), robot.rig.controller
+        display = Display(probe.node, planner.solver, None)
+        mover = MovingServer(probe.node, planner, display)
+        ClickServer(probe.node, "pen", ClickSurface(planner.solver.chain("pen")), mover)
+        DragServer(probe.node, planner.solver, "pen", display.watch, mover)
+        handles = Handles(probe)
+        probe.until(lambda: handles.markers)
+        place = THERE[0].position
+
+        def send():
+            if what == "click":
+                click = PointStamped(header=Header(frame_id=ARM.root), point=place)
+                probe.publish("/clicked_point", click)
+            else:
+                handles.send("pen", Feedback.MOUSE_DOWN)
+                handles.send("pen", Feedback.MOUSE_UP, (place.x, place.y, place.z))
+
+        # The node's turns are taken, as by an earlier move that is still being planned.
+        busy = probe.node.create_timer(1e3, lambda: None, mover.turns)
+        assert mover.turns.beginning_execution(busy)
+        send()
+        controller.stop()
+        controller.enable()
+        probe.until(lambda: mover.client.status.last_stop > 0)
+        mover.turns.ending_execution(busy)
+        probe.until(lambda: controller.running or "refused" in caplog.text)
+        assert f"{what} refused: stopped: a stop came after the request" in caplog.text
+        assert not controller.running
+        send()
+        probe.until(lambda: controller.running)
 
 
 @pytest.fixture(scope="module")
