@@ -11,7 +11,7 @@ UV := uv==0.13.15
 INSTALL := .venv/bin/python -m uv pip install --quiet --no-deps
 
 # The steps of one goal run side by side. Several goals run in the order given.
-MAKEFLAGS += --jobs=3
+MAKEFLAGS += --jobs=4
 unexport MAKEFLAGS MFLAGS
 ifneq ($(word 2,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
@@ -41,7 +41,7 @@ UBUNTU_LAYER := $(if $(filter 3.11.%,$(shell $(PYTHON) --version)),.venv-ubuntu/
 
 setup: install/.built solvers
 
-.venv/.installed: $(LOCKS) $(STAND_INS)
+.venv/.packages: $(LOCKS)
 	@echo "Installing the locked packages into .venv"
 ifdef ROS_DISTRO
 	@PIP_QUIET=1 $(PYTHON) tools/install_dependencies.py --into .venv --dev
@@ -51,6 +51,12 @@ else
 	@$(PYTHON) -m venv .venv
 	@.venv/bin/python -m pip install --quiet --disable-pip-version-check $(UV)
 	@$(INSTALL) $(addprefix -r ,$(LOCKS))
+endif
+	@touch $@
+
+# This and the build are the longest chain of steps. Those beside it give way, by `nice`.
+.venv/.installed: .venv/.packages $(STAND_INS)
+ifndef ROS_DISTRO
 	@echo "Building the messages that the ROS wheels lack, into .venv"
 	@mkdir -p log && $(COLCON) --base-paths tools/wheels --build-base build/wheels \
 		--merge-install --install-base .venv $(CMAKE_ARGS) $(LOGGED)
@@ -63,30 +69,33 @@ install/.built: .venv/.installed package.xml CMakeLists.txt tools/executable.py 
 	@mkdir -p log && $(COLCON) --base-paths . --symlink-install $(CMAKE_ARGS) $(LOGGED)
 	@touch $@
 
-solvers: .venv/.installed
+solvers: .venv/.packages
 	@echo "Compiling the solvers, unless they are cached"
-	@.venv/bin/python -c "from legkin_ros.precompile import compile_kernels; compile_kernels()"
+	@nice .venv/bin/python -c "from legkin_ros.precompile import compile_kernels; compile_kernels()"
 
 demo: setup
 	$(IN_ENV) python tools/demo.py out
 
-lint: setup
-	$(IN_ENV) ruff check . && ruff format --check . && python -m mypy && lint-imports
+lint: .venv/.packages
+	source .venv/bin/activate && ruff check . && ruff format --check . && \
+		nice python -m mypy && lint-imports
 
 # Ubuntu's versions of the Python packages, and over them what a workspace installs.
 .venv-ubuntu/.installed: requirements/ubuntu-24.04.txt requirements/python-jazzy.txt pyproject.toml \
-		tools/install_dependencies.py | .venv/.installed
+		tools/install_dependencies.py | .venv/.packages
 	@echo "Installing Ubuntu 24.04's Python packages into .venv-ubuntu"
 	@rm -rf .venv-ubuntu
 	@$(INSTALL) --prefix .venv-ubuntu/system -r $<
-	@PYTHONUSERBASE="$(CURDIR)/.venv-ubuntu/system" PIP_QUIET=1 PIP_NO_COMPILE=1 \
-		$(BASE_PYTHON) tools/install_dependencies.py --into .venv-ubuntu/workspace
+	@PYTHONUSERBASE="$(CURDIR)/.venv-ubuntu/system" PIP_QUIET=1 PIP_COMPILE=0 \
+		nice $(BASE_PYTHON) tools/install_dependencies.py --into .venv-ubuntu/workspace
 	@touch $@
 
-test: lint $(UBUNTU_LAYER)
-	$(IN_ENV) python -m pytest -n auto --maxprocesses 4 --dist loadfile
+# One worker more than there are cores, since the tests in real time mostly wait.
+test: setup lint $(UBUNTU_LAYER)
+	$(IN_ENV) python -m pytest -n $$(($$(nproc) + 1)) --maxprocesses 4 --dist loadfile \
+		--no-loadscope-reorder
 
-.venv-peers/.installed: requirements/peers.txt | .venv/.installed
+.venv-peers/.installed: requirements/peers.txt | .venv/.packages
 	@echo "Installing the IK solvers to compare with into .venv-peers"
 	@$(PYTHON) -m venv .venv-peers
 	@$(INSTALL) --python .venv-peers/bin/python -r $<

@@ -6,6 +6,17 @@ import pytest
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+# In this order, and then the rest: a long file that began last would leave the other workers idle.
+SLOWEST = ("nodes/two_computers/", "test_docs.py", "walking/", "nodes/", "install/", "cli/")
+
+
+def pytest_collection_modifyitems(items):
+    def rank(item):
+        found = (i for i, start in enumerate(SLOWEST) if item.nodeid.startswith(f"test/{start}"))
+        return next(found, len(SLOWEST))
+
+    items.sort(key=rank)
+
 
 @pytest.fixture(autouse=True, scope="session")
 def _own_state_folder(tmp_path_factory):
