@@ -8,6 +8,7 @@ import numpy as np
 from legkin_ros.motion.clearance import Clearance
 from legkin_ros.motion.curve import SPACING, subdivide
 from legkin_ros.motion.detours import Detours
+from legkin_ros.motion.legs import Legs, can_walk
 from legkin_ros.motion.pace import time_path
 from legkin_ros.motion.rest import brake_time, homing, homing_limits
 from legkin_ros.motion.route import JointPath, Present
@@ -15,6 +16,7 @@ from legkin_ros.motion.solver import Solver
 from legkin_ros.motion.targets import Outcome, RefusedError
 from legkin_ros.motion.timing import rest_to_rest
 from legkin_ros.motion.trajectory import Trajectory
+from legkin_ros.motion.weight_shift import feet_down
 
 
 def way_home(
@@ -37,7 +39,10 @@ def way_home(
     Raises:
         RefusedError: if the scene is in the way, and no way round it is found.
     """
-    robot, plain = solver.robot, homing(solver.robot, present.position, present.velocity)
+    robot, at_rest = solver.robot, not present.velocity.any()
+    # On three feet, it would tip over if its trunk went home before the fourth was down.
+    via = feet_down(Legs(robot), present.position) if at_rest and can_walk(robot) else None
+    plain = homing(robot, present.position, present.velocity, via)
     moved = np.setdiff1d(np.arange(len(robot.actuated)), list(kept))
     corners = np.tile(present.position, (len(plain.times), 1))
     corners[:, moved] = plain.positions[:, moved]

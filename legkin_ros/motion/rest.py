@@ -37,14 +37,17 @@ def homing_limits(robot: Robot, indices: ArrayLike | None = None) -> MotionLimit
     )
 
 
-def homing(robot: Robot, position: Array, velocity: Array) -> Trajectory:
+def homing(robot: Robot, position: Array, velocity: Array, via: Array | None = None) -> Trajectory:
     """Brake, then go to the home pose along a line in joint space: on legs, by way of a crouch.
 
     `position` and `velocity` are the present command of all the joints. Nothing is checked for
-    collisions, so it works from any pose and is cheap enough for the control loop.
+    collisions, so it works from any pose and is cheap enough for the control loop. A pose `via`
+    takes the place of the crouch.
     """
     poses = [stopping_point(robot, position, velocity), robot.home_q]
-    if robot.floating and np.abs((low := crouch(robot, poses[0])) - poses[0]).max() > _CROUCHED:
+    if via is not None:
+        poses.insert(1, via)
+    elif robot.floating and np.abs((low := crouch(robot, poses[0])) - poses[0]).max() > _CROUCHED:
         poses.insert(1, low)
     lead, limits = brake_time(robot, velocity), homing_limits(robot)
     return rest_to_rest(robot.joint_names, np.array(poses), limits, lead, LEAST_HOME_TIME)

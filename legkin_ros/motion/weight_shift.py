@@ -1,4 +1,4 @@
-"""Taking a standing robot's weight off the feet that are about to move."""
+"""Taking a standing robot's weight off the feet that are to move, and putting those down again."""
 
 import math
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
+from scipy.spatial.transform import Rotation
 
 from legkin_ros.model.transforms import GRAVITY, Array
 from legkin_ros.motion.body_pose import lowest_standing_height
@@ -70,6 +71,26 @@ def weight_shift(legs: Legs, q: Array, goals: Mapping[str, Array]) -> list[Targe
         f"{robot.name} would tip over: its weight cannot be kept between three standing feet while "
         f"{names} moves; put the other feet down first, or hang it up with base: fixed",
     )
+
+
+def feet_down(legs: Legs, q: Array) -> Array | None:
+    """All the joints `q` (rad), with each raised foot back in its place among those that stand.
+
+    The trunk stays where it is. None unless the robot stands, with a foot in the air.
+    """
+    now = q[legs.indices]
+    feet = legs.fk(now).positions
+    if legs.height(feet) < 0.98 * lowest_standing_height(legs):
+        return None
+    standing = _support(feet, legs.center_of_mass(now), legs.home_height)[0]
+    if not 3 <= standing.sum() < legs.count:
+        return None
+    middle, pattern = feet[standing].mean(axis=0), legs.home_feet - legs.home_feet[standing].mean(0)
+    turn = Rotation.align_vectors(feet[standing] - middle, pattern[standing])[0]
+    lowered = legs.ik(middle + turn.apply(pattern), legs.home)[0]
+    down = q.copy()
+    down[legs.indices[~standing]] = lowered[~standing]
+    return down
 
 
 def shift_time(legs: Legs) -> float:

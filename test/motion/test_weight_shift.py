@@ -23,6 +23,19 @@ def test_a_foot_is_lifted_and_put_back_while_the_trunk_stays_level(name, foot):
         assert tilt(dog) < 2
 
 
+@pytest.mark.parametrize(("name", "foot"), [("a1", "RL_toe"), ("quadruped", "FR_foot")])
+def test_home_puts_a_raised_foot_down_before_the_trunk_moves_back(name, foot):
+    with lk.connect(name) as dog:
+        dog.move_line(dog.pose(foot)[:3, 3] + [0.04, 0.0, 0.12], foot)
+        goal, tilts = dog.home(wait=False), []
+        while not goal.done:
+            dog.sleep(0.05)
+            tilts.append(tilt(dog))
+        goal.wait()
+        assert max(tilts) < 4
+        assert dog.read().position == pytest.approx(dog.robot.home_q, abs=0.1)
+
+
 def test_a_second_foot_or_one_out_of_reach_is_refused_and_nothing_moves():
     with lk.connect("a1") as dog:
         with pytest.raises(lk.JobError, match="reach"):
