@@ -17,6 +17,7 @@ MAX_SECONDS = 3600.0
 STANDING_TIME = 2.0  # s before a first walk, in which the gyro's bias is learnt
 _UNANSWERED = 30  # trajectories, of which the follower must have taken one
 _START_TIME, _HALT_TIME = 1.0, 10.0  # s that a walker is given to start, and to stand again
+_LONGEST_TURN = 0.05  # s
 
 
 def check_walk(twist: Twist, seconds: float) -> None:
@@ -32,6 +33,9 @@ class WalkDriver:
 
     Its owner feeds the walker's senses, and calls `step` about every `walker.PERIOD`. A
     rehearsal holds each trajectory back for `delay` steps, as the way between nodes would.
+
+    Only a balanced trot has to keep to the clock. The trajectories of any other gait start when
+    they arrive, so a late one is a pause and not a failure.
     """
 
     def __init__(self, link: LoopLink, walker: Walker, delay: int = 0) -> None:
@@ -68,7 +72,7 @@ class WalkDriver:
             if trajectory:
                 if not self._tag:
                     self._tag, self._sent = GoalKind.WALK.new_tag(), 0
-                link.send(trajectory, self._tag, start)
+                link.send(trajectory, self._tag, start if walker.gait.closed_loop else None)
                 self._sent += 1
 
     def walk(
@@ -89,13 +93,16 @@ class WalkDriver:
             self._check_walk()
             yield
         walker.drive(start, STILL)  # after a stop, that is what lets it go on
+        now, idle = start, 0.0
         while not goal.cancel_requested:
-            now = link.status.time
+            last, now = now, link.status.time
             watch(time := round(now - start, 6))
             self._check_walk()
             if time >= seconds:
                 break
-            if time > _START_TIME and not walker.active:
+            # A stall of the computer is no time in which it could have set off.
+            idle = 0.0 if walker.active else idle + min(now - last, _LONGEST_TURN)
+            if idle > _START_TIME:
                 cause = walker.sensor_fault or "it is not standing; call home first"
                 raise GoalError(GoalReason.NOT_READY, f"the robot does not walk: {cause}")
             walker.drive(now, twist)

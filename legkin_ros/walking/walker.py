@@ -34,6 +34,7 @@ log = logging.getLogger(__name__)
 PERIOD = 0.01  # s between steps
 _LONGEST_STEP = 0.08  # s: after a longer stall the legs have stopped, so the gait waits too
 _STALL_TIME = 0.15  # s without a step, after which a trot is well into its halt
+_PAUSE_TIME = 0.5  # s for which a gait without feedback, which has no halt, may just pause
 _TIME_JUMP = 0.25  # s backwards that mean a simulator was started again
 _LOAD_TIME = 0.15  # s in which the weight is taken over from the servos' springs, or handed back
 _PUSHED = 0.15  # a speed over √(g·height) that a standing robot must step to catch
@@ -232,8 +233,10 @@ class Walker:
             if not self._senses.has_imu:
                 self._say("no imu is heard, so it walks open loop; gait.imu says if it has one")
             self._fit_gait(self._settings)
-        if self.trot and now - last > _STALL_TIME:
-            self._say("the trot has halted: its steps were held up; is the computer too busy?")
+        steps = self.trot
+        if steps and now - last > (_STALL_TIME if steps.gait.closed_loop else _PAUSE_TIME):
+            kind = steps.gait.kind
+            self._say(f"the {kind} has halted: its steps were held up; is the computer too busy?")
             # By then the halt is over, and the follower has said where it left the legs.
             self._motion, self._halting_until = None, last + 2 * HALT_TIME
         return dt

@@ -1,8 +1,12 @@
+import itertools
+import time
+
 import numpy as np
 import pytest
 from PIL import Image
 
 import legkin_ros as lk
+from legkin_ros.hardware.process.client import LoopProcess
 from support.cli import legkin
 from support.hardware import running_emulator
 
@@ -69,16 +73,24 @@ def test_it_walks_with_no_imu_and_reports_each_joint_as_check_does():
     assert blind.json["vx"] == pytest.approx(0.2, rel=0.3)
 
 
-def test_it_walks_on_a_port(tmp_path):
+def test_it_walks_on_a_port_though_some_trajectories_come_late(tmp_path, monkeypatch):
+    send, pieces = LoopProcess.send, itertools.count()
+    delays = {0: 0.2, 10: 0.6, 20: 0.2}  # s; a piece lasts 0.09
+
+    def send_late(loop, trajectory, tag, start=None):
+        if tag.startswith("walk:"):
+            time.sleep(delays.pop(next(pieces), 0.0))
+        send(loop, trajectory, tag, start)
+
+    monkeypatch.setattr(LoopProcess, "send", send_late)
     with running_emulator(lk.load("hobby_dog"), tmp_path) as emulator:
         port = emulator.lines[0].path
         outcome = legkin(
-            "walk", "hobby_dog", "--vx", 0.15, "--seconds", 3, "--port", port, "--json"
+            "walk", "hobby_dog", "--vx", 0.15, "--seconds", 5, "--port", port, "--json"
         )
-        if "by its stamp it ended" in outcome.err:  # a port cannot be run in lockstep
-            pytest.skip("this computer is too busy to walk in real time")
         assert outcome.code == 0, outcome.err
-        x, _, z = emulator.simulator.ground_truth().pose[:3, 3]
-    assert x > 0.15 and z > 0.1
+        pose = emulator.simulator.ground_truth().pose
+    assert not delays
+    assert pose[0, 3] > 0.15 and pose[2, 3] > 0.1 and pose[2, 2] > 0.98
     assert (outcome.json["measured"], outcome.json["max_tilt_deg"]) == (False, None)
     assert outcome.json["joints"][0]["peak_torque"] is None

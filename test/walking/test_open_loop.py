@@ -24,6 +24,18 @@ def test_the_hobby_dog_walks_on_emulated_servos_with_lag_and_backlash(kind, twis
     assert row.met, row.measured
 
 
+@pytest.mark.parametrize(("seconds", "halts"), [(0.3, False), (0.6, True)])
+def test_held_up_it_pauses_or_stands_and_then_walks_on(seconds, halts, caplog):
+    with lk.connect(load("hobby_dog")) as dog:
+        goal = dog.walk(0.15, seconds=4.5, wait=False)
+        dog.sleep(3.3)
+        dog.loop.wait(seconds)  # the servos go on, and the job does not
+        walk = goal.wait().result
+    assert walk.velocities[-60:, 0].mean() == pytest.approx(0.15, rel=0.3)
+    assert np.degrees(walk.max_tilt) < 10
+    assert ("the trot has halted" in caplog.text) == halts
+
+
 def test_readings_that_only_repeat_the_command_are_never_fed_back():
     robot = load("hobby_dog")
 
