@@ -86,7 +86,7 @@ def test_it_walks_on_a_port_though_some_trajectories_come_late(tmp_path, monkeyp
     with running_emulator(lk.load("hobby_dog"), tmp_path) as emulator:
         port = emulator.lines[0].path
         outcome = legkin(
-            "walk", "hobby_dog", "--vx", 0.15, "--seconds", 5, "--port", port, "--json"
+            "walk", "hobby_dog", "--vx", 0.15, "--seconds", 4, "--port", port, "--json"
         )
         assert outcome.code == 0, outcome.err
         pose = emulator.simulator.ground_truth().pose

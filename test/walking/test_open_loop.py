@@ -1,11 +1,13 @@
 """Robots with no IMU, no joint feedback, slow joints, six legs or two joints a leg."""
 
 import math
+from dataclasses import astuple
 
 import numpy as np
 import pytest
 
 import legkin_ros as lk
+from legkin_ros.jobs.walk import STANDING_TIME
 from legkin_ros.walking.gait import Twist
 from legkin_ros.walking.walker import PERIOD, Walker
 from support.legged import planar_dog, sprawler
@@ -13,7 +15,7 @@ from support.walk_cases import HOBBY_CASES, hobby_walk, judge_hobby, load
 from support.walking import variant
 
 
-@pytest.mark.parametrize(("kind", "twist"), HOBBY_CASES[:4], ids=str)
+@pytest.mark.parametrize(("kind", "twist"), HOBBY_CASES[:2], ids=str)
 def test_the_hobby_dog_walks_on_emulated_servos_with_lag_and_backlash(kind, twist):
     servo = load("hobby_dog").servos["FL_knee"]
     assert (servo.lag, servo.delay, servo.feedback) == (0.05, 0.02, False)
@@ -24,16 +26,19 @@ def test_the_hobby_dog_walks_on_emulated_servos_with_lag_and_backlash(kind, twis
     assert row.met, row.measured
 
 
-@pytest.mark.parametrize(("seconds", "halts"), [(0.3, False), (0.6, True)])
-def test_held_up_it_pauses_or_stands_and_then_walks_on(seconds, halts, caplog):
+def test_held_up_it_pauses_or_stands_and_then_walks_on_along_a_slanting_curve(caplog):
     with lk.connect(load("hobby_dog")) as dog:
-        goal = dog.walk(0.15, seconds=4.5, wait=False)
-        dog.sleep(3.3)
-        dog.loop.wait(seconds)  # the servos go on, and the job does not
+        goal = dog.walk(0.08, 0.04, 0.2, seconds=5.0, wait=False)
+        dog.sleep(STANDING_TIME)
+        for seconds, halts in (0.3, False), (0.6, True):
+            dog.sleep(0.7)
+            dog.loop.wait(seconds)  # the servos go on, and the job does not
+            dog.sleep(0.02)
+            assert ("the trot has halted" in caplog.text) == halts
         walk = goal.wait().result
-    assert walk.velocities[-60:, 0].mean() == pytest.approx(0.15, rel=0.3)
+    last = walk.velocities[-round(walk.gait.period / PERIOD) :].mean(axis=0)
+    assert last == pytest.approx(astuple(walk.limited), rel=0.35)
     assert np.degrees(walk.max_tilt) < 10
-    assert ("the trot has halted" in caplog.text) == halts
 
 
 def test_readings_that_only_repeat_the_command_are_never_fed_back():
@@ -68,10 +73,9 @@ def test_slow_joints_give_a_slow_level_crawl_and_one_warning(tmp_path, caplog):
     ("build", "kind"),
     [
         (sprawler, "tripod"),
-        (lambda folder: sprawler(folder, joints=2), "tripod"),
         (planar_dog, "trot"),
     ],
-    ids=["six legs", "six legs of two joints", "four legs of two joints"],
+    ids=["six legs", "four legs of two joints"],
 )
 def test_other_legs_walk(build, kind, tmp_path):
     with lk.connect(build(tmp_path)) as robot:

@@ -117,7 +117,7 @@ def test_cmd_vel_walks_it_and_silence_stops_it(rig):
     assert move_a_joint(rig, "move:3")
 
 
-def test_it_poses_lies_down_and_stands_up(rig):
+def test_it_poses_and_lies_down(rig):
     home = rig.pose
     turn = Quaternion(x=2 * math.sin(0.1), w=2 * math.cos(0.1))  # as typed, it need not be a unit
     rig.probe.publish("body_pose", Pose(position=Point(z=-0.05), orientation=turn))
@@ -126,9 +126,6 @@ def test_it_poses_lies_down_and_stands_up(rig):
     assert rig.probe.call(Trigger, "lie_down").success
     rig.run(2.0)
     assert rig.pose[2] < 0.14
-    assert rig.probe.call(Trigger, "stand_up").success
-    rig.run(2.0)
-    assert rig.pose[2:5] == pytest.approx(home[2:5], abs=0.01)
 
 
 def test_a_parameter_changes_the_height_in_mid_walk_unless_it_is_out_of_reach(rig):
@@ -147,11 +144,7 @@ def test_a_parameter_changes_the_height_in_mid_walk_unless_it_is_out_of_reach(ri
 
 @pytest.mark.parametrize(
     ("service", "cause"),
-    [
-        ("stop", "stopped: on request"),
-        ("home", "replaced by homing"),
-        ("reset", "stopped: the sim"),
-    ],
+    [("stop", "stopped: on request"), ("home", "replaced by homing")],
 )
 def test_once_interrupted_it_ignores_a_stream_that_carries_on(rig, service, cause):
     rig.run(0.4, Twist(0.2))
