@@ -27,6 +27,7 @@ class Model:
 
     def __init__(self, robot, rig, protocol, stop, seed):
         self.trails = (protocol, stop) == ("dynamixel", "damp")  # the goal follows the joint
+        self.gives_way = protocol == "unitree_go"
         self.robot, self.rig, self.random = robot, rig, random.Random(seed)
         self.wire, self.step = WholeRows(rig.emulator, protocol), count(protocol)
         self.may_run = True  # false from a stop until the next enable
@@ -68,8 +69,10 @@ class Model:
         self.robot.loop.send(wild, "", self.robot.loop.status.time + ahead)
 
     def setpoint(self):
+        position, speed = self.random.uniform(-9, 9), self.random.uniform(-99, 99)
+        # A Unitree's goal gives way to keep the torque of such a speed within the effort limit.
         with suppress(JobError):
-            self.robot.command(self.random.uniform(-9, 9), self.random.uniform(-99, 99))
+            self.robot.command(position, None if self.gives_way else speed)
 
     def nonsense(self):
         with pytest.raises(LegkinError):
