@@ -12,6 +12,8 @@ _WARM = 10.0  # °C below the limit
 
 
 class Level(IntEnum):
+    """How bad things are, numbered as in diagnostic_msgs/DiagnosticStatus."""
+
     OK = 0
     WARN = 1
     ERROR = 2
@@ -19,6 +21,8 @@ class Level(IntEnum):
 
 @dataclass(frozen=True)
 class HealthReport:
+    """The fields of one diagnostic_msgs/DiagnosticStatus: of the buses, or of one joint."""
+
     level: Level
     name: str
     hardware_id: str

@@ -19,6 +19,8 @@ _ECHO_TIME = 0.05  # s; three times what a USB adapter holds bytes back
 
 
 class BusRequest(NamedTuple):
+    """Bytes to send, and the replies to wait for."""
+
     data: bytes
     ids: Sequence[int] = ()  # who should reply
     reply_size: int = 0  # bytes on the wire, for each
@@ -27,6 +29,8 @@ class BusRequest(NamedTuple):
 
 
 class Answer(NamedTuple):
+    """What came of one `BusRequest`. Times are in seconds."""
+
     frames: dict[int, Any]  # by ID; those that did not come in time are left out
     garbled: bool
     time: float  # of the request, which is when the servos take their readings

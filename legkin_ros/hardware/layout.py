@@ -70,6 +70,8 @@ class Channel:
 
 @dataclass(frozen=True)
 class BusLayout:
+    """One bus, with its joints in the order of their IDs."""
+
     name: str
     protocol: ProtocolName
     port: str
@@ -78,6 +80,7 @@ class BusLayout:
 
     @property
     def family(self) -> Family:
+        """What is known of the servos that speak its protocol."""
         return FAMILIES[self.protocol]
 
 

@@ -58,10 +58,12 @@ class Port:
 
     @property
     def is_open(self) -> bool:
+        """Whether this process holds the port."""
         return self.fd >= 0
 
     @property
     def is_there(self) -> bool:
+        """Whether the device exists, open or not."""
         return os.path.exists(self._lasting_path)
 
     def open(self) -> None:

@@ -17,6 +17,8 @@ _BATCH = 32  # IDs asked one after another before waiting out the adapter's own 
 
 @dataclass(frozen=True)
 class Found:
+    """An ID that answered at a baud rate."""
+
     baud: int
     id: int
     model: str | None  # None if only garbled replies came, as when two servos share the ID

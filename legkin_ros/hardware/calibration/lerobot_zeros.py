@@ -25,6 +25,8 @@ _SHORTER, _LONGER, _OFF_CENTRE = 0.15, 0.6, 0.03
 
 @dataclass(frozen=True)
 class ImportedZeros:
+    """What a lerobot calibration says of a robot's joints, and what it leaves open."""
+
     joints: dict[str, dict[str, float]]  # each one's sign and zero, for `update_calibration`
     doubts: list[str]  # what the calibration cannot tell, in sentences
 

@@ -115,6 +115,7 @@ class Emulator:
         self._turn_shafts()
 
     def overheat(self, joint: str) -> None:
+        """Make the servo of the named `joint` hot enough for its own protection to trip."""
         self._shaft(joint).temperature = _OVERHEATED
 
     def cut_power(self, joint: str | None = None) -> None:
@@ -123,6 +124,7 @@ class Emulator:
             shaft.powered, shaft.drive = False, LIMP
 
     def restore_power(self) -> None:
+        """Restart each servo whose power was cut."""
         for shaft in self.shafts.values():
             if not shaft.powered:
                 shaft.powered = True

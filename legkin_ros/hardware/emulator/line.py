@@ -20,6 +20,8 @@ from legkin_ros.hardware.servos.registers.emulator import RegisterChain
 
 @dataclass(frozen=True)
 class Noise:
+    """What an adapter and its cable do to the frames."""
+
     echo: bool = False  # the host hears all that it sends
     split: bool = False  # replies come in pieces
     corrupt: float = 0.0  # the share of frames, in either direction, with one bit flipped
@@ -44,6 +46,7 @@ class SerialLine:
 
     @property
     def has_more(self) -> bool:
+        """Whether replies are still waiting to be sent to the host."""
         return bool(self._outgoing)
 
     def plug_in(self) -> None:

@@ -49,6 +49,8 @@ class Lockstep:
 
 @dataclass(frozen=True)
 class Rehearsal:
+    """A controller that drives emulated servos on simulated time; see `rehearse`."""
+
     controller: Controller  # disabled at first
     plant: HardwarePlant
     emulator: Emulator

@@ -27,6 +27,7 @@ class InjectedFaults:
     joint: str | None = None  # by default the first overheats, and all of them brown out
 
     def events(self, emulator: Emulator) -> Iterator[tuple[float, Callable[[], None]]]:
+        """Each change to make to `emulator`, with its time in seconds, in no order."""
         victim = emulator.robot.joint_names[emulator.robot.index(self.joint) if self.joint else 0]
         if self.overheat is not None:
             yield self.overheat, partial(emulator.overheat, victim)

@@ -80,14 +80,16 @@ class Driver(Protocol):
     period: float  # s from one cycle to the next, which the plant sets
 
     @property
-    def readings(self) -> Sequence[Reading]: ...
+    def readings(self) -> Sequence[Reading]:
+        """The latest from each servo on the bus; `sense` keeps them up to date."""
 
     @property
     def servos(self) -> Sequence[Servo]:
         """What the follower may assume of each, in the order of `readings`."""
 
     @property
-    def traffic(self) -> Traffic: ...
+    def traffic(self) -> Traffic:
+        """What one cycle puts on the bus."""
 
     def decoder(self) -> Decoder[Any] | None:
         """For the replies; None if the servos never reply."""

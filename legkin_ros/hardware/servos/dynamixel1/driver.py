@@ -14,6 +14,8 @@ _MOTION = struct.Struct("<HH")
 
 
 class Dynamixel1Series(Series):
+    """The AX and MX series, under Protocol 1.0."""
+
     dialect, bauds, errors = ax.DIALECT, tuple(ax.BAUDS), ax.ERRORS
     id, baud, lowest, highest = ax.ID, ax.BAUD, ax.MIN_POSITION, ax.MAX_POSITION
     torque, goal, temperature, voltage = ax.TORQUE, ax.GOAL, ax.TEMPERATURE, (ax.VOLTAGE, 0.1)

@@ -16,6 +16,8 @@ _TOP_SPEED = 12.0  # rad/s
 
 
 class FeetechSeries(Series):
+    """The STS and SMS series."""
+
     dialect, bauds, restart = sts.DIALECT, sts.BAUDS, (sts.REBOOT, 2.0)
     errors, squeezing, damping = sts.ERRORS, sts.OVERLOAD, sts.DAMPING
     id, baud, lock, lowest, highest = sts.ID, sts.BAUD, sts.LOCK, sts.MIN_POSITION, sts.MAX_POSITION

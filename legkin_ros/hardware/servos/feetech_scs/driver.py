@@ -14,6 +14,8 @@ _MOTION = struct.Struct(">HH")
 
 
 class FeetechScsSeries(Series):
+    """The SCS series."""
+
     dialect, bauds = scs.DIALECT, scs.BAUDS
     errors, squeezing, damping = scs.ERRORS, scs.OVERLOAD, scs.DAMPING
     id, baud, lock, lowest, highest = scs.ID, scs.BAUD, scs.LOCK, scs.MIN_POSITION, scs.MAX_POSITION

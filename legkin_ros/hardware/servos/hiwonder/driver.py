@@ -9,6 +9,8 @@ from legkin_ros.hardware.servos.registers.series import ModelEntry, Series
 
 
 class HiwonderSeries(Series):
+    """The LX-16A, through the made-up table of `frames`."""
+
     dialect, bauds = lx.DIALECT, (lx.BAUD,)
     id, lowest, highest = lx.ID, lx.MIN_POSITION, lx.MAX_POSITION
     torque, goal, temperature, voltage = lx.TORQUE, lx.GOAL, lx.TEMPERATURE, (lx.VOLTAGE, 0.001)

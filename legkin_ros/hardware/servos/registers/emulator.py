@@ -43,12 +43,15 @@ def pursue(shaft: Shaft, goal: float, step: float, duty: float = 1.0) -> None:
 
 
 class RegisterServo(Protocol):
+    """One emulated servo, as a `RegisterChain` needs it."""
+
     shaft: Shaft
     baud: int
     memory: Memory
 
     @property
-    def id(self) -> int: ...
+    def id(self) -> int:
+        """The ID that its table holds now."""
 
     def power_up(self) -> None: ...
 

@@ -27,12 +27,16 @@ _ENTRIES = {
 
 
 class Instruction(NamedTuple):
+    """A frame from the host, to servo `id` or to `BROADCAST`."""
+
     id: int
     instruction: int
     params: bytes = b""
 
 
 class StatusPacket(NamedTuple):
+    """A servo's reply."""
+
     id: int
     error: int
     params: bytes = b""
@@ -40,6 +44,8 @@ class StatusPacket(NamedTuple):
 
 
 class Register(NamedTuple):
+    """A run of bytes in a servo's table."""
+
     address: int
     size: int  # bytes
 

@@ -7,6 +7,8 @@ from legkin_ros.hardware.servos.text.frames import LineDecoder
 
 
 class TextChain:
+    """A `ServoChain` that acts as the sketch does: a line has one angle for each of `members`."""
+
     def __init__(self, members: Members) -> None:
         self._shafts = [shaft for _, shaft in sorted(members, key=lambda member: member[0])]
         self._decoder = LineDecoder()

@@ -13,12 +13,14 @@ _LINE = re.compile(rb"J((?: -?[0-9]{1,5}\.[0-9]{2})+)\r?\n")
 
 
 def encode(degrees: Sequence[float]) -> bytes:
+    """The line for these angles in `degrees`. Raises FrameError if one does not fit."""
     if not degrees or not all(abs(angle) <= MAX_DEGREES for angle in degrees):
         raise FrameError(f"a J line needs angles within ±{MAX_DEGREES}°, not {list(degrees)}")
     return f"J {' '.join(f'{angle:z.2f}' for angle in degrees)}\n".encode()
 
 
 def decode(line: bytes) -> list[float]:
+    """The angles of one whole `line`, in degrees. Raises FrameError if it is damaged."""
     match = _LINE.fullmatch(line)
     if not match:
         raise FrameError(f"not a J line: {line[:40]!r}")
@@ -32,6 +34,7 @@ class LineDecoder:
         self._held = b""
 
     def feed(self, data: bytes) -> list[list[float]]:
+        """The angles, in degrees, of each line that `data` completes."""
         *lines, rest = (self._held + data).split(b"\n")
         self._held = rest[-LONGEST:]
         # A J starts a line afresh, whatever came before it.

@@ -10,6 +10,8 @@ _TOO_HOT = 1
 
 
 class Motor:
+    """An emulated GO-M8010-6 that has this `id` and turns `shaft`."""
+
     def __init__(self, id: int, shaft: Shaft) -> None:
         self.id, self.shaft = id, shaft
         self.power_up()
@@ -39,6 +41,7 @@ class Motor:
         )
 
     def reply(self) -> bytes:
+        """The frame that reports its present state."""
         shaft = self.shaft
         torque = max(-go.MAX_COUNT, min(round(shaft.torque * go.TORQUE_SCALE), go.MAX_COUNT))
         speed = max(-go.MAX_COUNT, min(round(shaft.speed * go.SPEED_SCALE), go.MAX_COUNT))
@@ -49,6 +52,8 @@ class Motor:
 
 
 class UnitreeChain:
+    """A `ServoChain` of a `Motor` for each of `members`."""
+
     def __init__(self, members: Members) -> None:
         self.motors = [Motor(id, shaft) for id, shaft in members]
         self._decoder = go.commands()

@@ -28,6 +28,8 @@ COMMAND_SIZE, REPLY_SIZE = _COMMAND.size + 2, _REPLY.size + 2
 
 
 class MotorCommand(NamedTuple):
+    """A frame to one motor, in counts on the rotor's side."""
+
     id: int
     mode: int = LOCK
     torque: int = 0
@@ -38,6 +40,8 @@ class MotorCommand(NamedTuple):
 
 
 class Reply(NamedTuple):
+    """A frame from one motor, in counts on the rotor's side."""
+
     id: int
     mode: int
     torque: int
