@@ -11,7 +11,6 @@ from support.hardware import arm, running_emulator, with_entry, write_profile
 def turn_the_elbow(monkeypatch, emulator):
     """Presses Enter three times, and before the last turns the elbow the positive way."""
     presses = iter([False, False, True])
-    emulator.step = lambda: None  # so that the shaft stays where it is put
 
     def press():
         if next(presses):
@@ -26,7 +25,7 @@ def test_the_result_is_saved_used_and_the_previous_one_kept(tmp_path, monkeypatc
     saved = tmp_path / "arm.calibration.yaml"
     saved.write_text(before := "version: 1\njoints: {elbow: {lag: 0.05}}\n")
     with running_emulator(
-        with_entry(arm("feetech"), "elbow", sign=-1, zero=0.1), tmp_path
+        with_entry(arm("feetech"), "elbow", sign=-1, zero=0.1), tmp_path, physics=False
     ) as emulator:
         turn_the_elbow(monkeypatch, emulator)
         options = ["--port", tmp_path / "port", "--joint", "elbow", "--json"]
@@ -41,7 +40,7 @@ def test_the_result_is_saved_used_and_the_previous_one_kept(tmp_path, monkeypatc
 def test_an_interrupted_calibration_saves_nothing(tmp_path, monkeypatch):
     profile = write_profile(tmp_path / "arm.yaml", arm("feetech"), reply_timeout=0.5)
     monkeypatch.setattr("sys.stdin", io.StringIO("\n"))
-    with running_emulator(arm("feetech"), tmp_path):
+    with running_emulator(arm("feetech"), tmp_path, physics=False):
         outcome = legkin("calibrate", "joints", profile, "--port", tmp_path / "port")
     assert outcome.code == 1 and "nothing was saved" in outcome.err
     assert not list(tmp_path.glob("*calibration*"))

@@ -21,15 +21,15 @@ def test_home_brings_the_arm_there_and_reports_the_error(tmp_path):
 
 
 def test_without_feedback_the_error_is_null(tmp_path):
-    with running_emulator(load("pen_arm"), tmp_path):
+    with running_emulator(load("pen_arm"), tmp_path, physics=False):
         outcome = legkin("home", "pen_arm", "--port", tmp_path / "port", "--json")
     assert (outcome.code, outcome.json["error_rad"]) == (0, None)
 
 
 def test_at_rest_confirms_the_pose_after_a_brown_out(tmp_path):
-    robot, port = arm("unitree_go"), str(tmp_path / "port")
+    robot, port = arm("unitree_go", rate=50), str(tmp_path / "port")
     profile = write_profile(tmp_path / "arm.yaml", robot, **PATIENT | {"reply_timeout": 0.5})
-    with running_emulator(robot, tmp_path) as emulator:
+    with running_emulator(robot, tmp_path, physics=False) as emulator:
         with HardwarePlant(lk.load(profile), [port]) as plant:
             plant.enable()
             emulator.cut_power("elbow")
@@ -50,11 +50,11 @@ def test_a_missing_port_or_table_is_bad_input(tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_sends_the_stop_to_every_motor(tmp_path, number):
-    robot = arm("unitree_go", stop="hold")
+    robot = arm("unitree_go", stop="hold", rate=50)
     profile = write_profile(tmp_path / "arm.yaml", robot, **PATIENT)
     command = [sys.executable, "-m", "legkin_ros", "home", profile, "--hold", "200", "--port"]
     command[:0] = "sh", "-c", 'trap "" INT; exec "$@"', "sh"  # as in a script's background job
-    with running_emulator(robot, tmp_path) as emulator:
+    with running_emulator(robot, tmp_path, physics=False) as emulator:
         wire = Wire(emulator, "unitree_go")
         with subprocess.Popen([*command, tmp_path / "port"], stderr=subprocess.PIPE) as process:
             while not emulator.shafts["elbow"].drive.kp and process.poll() is None:

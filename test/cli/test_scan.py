@@ -3,7 +3,7 @@ from support.hardware import arm, running_emulator
 
 
 def test_scan_lists_the_servos(tmp_path):
-    with running_emulator(arm("unitree_go"), tmp_path):
+    with running_emulator(arm("unitree_go"), tmp_path, physics=False):
         options = ["--port", tmp_path / "port", "--protocol", "unitree_go", "--timeout", 1]
         outcome = legkin("scan", *options, "--json")
     assert outcome.code == 0
@@ -13,7 +13,7 @@ def test_scan_lists_the_servos(tmp_path):
 
 
 def test_a_silent_bus_is_a_failed_job(tmp_path):
-    with running_emulator(arm("text"), tmp_path):
+    with running_emulator(arm("text"), tmp_path, physics=False):
         outcome = legkin("scan", "--port", tmp_path / "port", "--protocol", "unitree_go", "--json")
     assert (outcome.code, outcome.json) == (1, {"servos": []})
     assert "check their power" in outcome.err

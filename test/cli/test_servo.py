@@ -7,7 +7,7 @@ from support.hardware import arm, running_emulator
 def test_it_shows_settings_and_renumbers_the_servo_that_is_named(tmp_path):
     command = "servo", "--port", tmp_path / "port", "--protocol", "feetech", "--baud", 1_000_000
     command += "--timeout", 0.3
-    with running_emulator(arm("feetech"), tmp_path) as emulator:
+    with running_emulator(arm("feetech"), tmp_path, physics=False) as emulator:
         shown = legkin(*command, "--id", 2)
         unsure = legkin(*command, "--set-id", 5)
         changed = legkin(*command, "--id", 2, "--set-id", 5, "--json")

@@ -4,7 +4,7 @@ import json
 import threading
 from contextlib import contextmanager
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, repeat
 from pathlib import Path
 
 import numpy as np
@@ -206,11 +206,12 @@ class Wire:
 
 
 @contextmanager
-def running_emulator(robot, folder, **options):
-    """An emulator in real time, in a thread of its own."""
+def running_emulator(robot, folder, physics=True, **options):
+    """An emulator in real time, in a thread of its own. Without `physics` it only answers."""
     with Emulator(robot, link_paths(robot, [folder / "port"]), **options) as emulator:
         done = threading.Event()
-        thread = threading.Thread(target=lambda: any(done.is_set() for _ in steps(emulator)))
+        work = steps(emulator) if physics else map(emulator.serve, repeat(0.05))
+        thread = threading.Thread(target=lambda: any(done.is_set() for _ in work))
         thread.start()
         try:
             yield emulator

@@ -6,19 +6,18 @@ from legkin_ros.hardware.calibration.fit_stiffness import loaded_joints, measure
 from legkin_ros.hardware.calibration.subject import uncorrected
 from support.cli import legkin
 from support.drawing import bundled
-from support.servo_models import connected, with_figures
+from support.servo_models import with_figures
 
 
-def test_it_finds_the_stiffness_of_emulated_servos():
-    robot = bundled("so101")
-    with connected(uncorrected(robot), with_figures(robot, kp=17.8)) as (arm, _):
-        assert measure_stiffness(arm, "shoulder_lift").kp == pytest.approx(17.8, rel=0.05)
+@pytest.fixture
+def quick_strokes(monkeypatch):
+    """test/cli/test_calibrate_servos.py has the sweep at its own speed, on emulated servos."""
+    monkeypatch.setattr("legkin_ros.hardware.calibration.fit_stiffness._STROKE", 1.5)
 
 
-def test_a_servo_that_hardly_sags_gets_no_made_up_figure():
-    robot = bundled("so101")
+def test_a_servo_that_hardly_sags_gets_no_made_up_figure(quick_strokes):
     with (
-        connected(uncorrected(robot), with_figures(robot, kp=150, kd=3)) as (arm, _),
+        lk.connect(uncorrected(with_figures(bundled("so101"), kp=150, kd=3))) as arm,
         pytest.raises(JobError, match="too little to measure"),
     ):
         measure_stiffness(arm, "elbow_flex")
@@ -31,7 +30,7 @@ def test_only_joints_that_gravity_loads_are_measured():
         loaded_joints(bundled("pen_arm"), ["shoulder", "elbow"])
 
 
-def test_the_command_tries_it_on_the_simulator_and_saves_nothing():
+def test_the_command_tries_it_on_the_simulator_and_saves_nothing(quick_strokes):
     run = legkin("calibrate", "stiffness", "so101", "--joint", "elbow_flex", "--json")
     assert run.json["stiffness"] == pytest.approx({"elbow_flex": 8.9}, rel=0.03)
     assert run.json["saved"] is None
