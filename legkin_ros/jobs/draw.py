@@ -54,6 +54,7 @@ class DrawJob:
         self._drawing: Drawing | None = None
         self._joints = plan.arm.indices
         self._fastest = 0.0  # m/s that the pen has been asked for
+        self._finished = False
 
     def run(self) -> Job[DrawingResult]:
         """From wherever the arm is to the end of the plan. A cancel brakes and lifts the pen."""
@@ -66,6 +67,7 @@ class DrawJob:
         link.listeners.append(self._record)
         try:
             yield from self._draw_with_each_pen()
+            self._finished = True
         except JobError as error:
             yield from self._lift_pen()
             if where := self._conclude().where:
@@ -215,6 +217,8 @@ class DrawJob:
         Until the pen has drawn, the bookmark of an earlier run stays as it is.
         """
         drawn, self._saved = self._recorder.drawn(_LAG * (not self._measured)), time.monotonic()
+        if self._finished:  # even if the very end of the line got no ink
+            drawn = Place(len(self._plan.whole), 0.0)
         if drawn == self._plan.skipped == (0, 0.0) or not self._bookmark.save(drawn):
             return None
         return drawn if drawn.stroke < len(self._plan.whole) else None

@@ -88,6 +88,15 @@ def test_stopped_twenty_times_and_resumed_it_leaves_the_same_ink():
     assert distances(marks(broken)[::3], whole.strokes).max() < 3e-4
 
 
+def test_a_finished_drawing_is_not_resumed_though_its_end_got_no_ink():
+    request = Request(text="I", text_height=0.04, plain=True)
+    with lk.connect("plotter", feed_forward=False) as arm:
+        result = arm.draw(request).result
+        assert result.figures.missing_length > 0.001 and result.stopped_at is None
+        with pytest.raises(lk.LegkinError, match="nothing to resume"):
+            arm.draw(replace(request, resume=True))
+
+
 def test_it_waits_for_each_pen_and_keeps_its_joints_meanwhile():
     with lk.connect("plotter") as arm, tracking_pen(arm) as poses:
         goal = arm.draw(Request(svg=TWO_PENS, true_size=True, pause=True))
