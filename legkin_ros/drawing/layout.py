@@ -45,17 +45,18 @@ def lay_out(artwork: Artwork, paper: Paper, layout: Layout) -> list[tuple[Layer,
     cos, sin = math.cos(layout.rotation), math.sin(layout.rotation)
     turn = np.array([[cos, -sin], [sin, cos]])
     middle, scale = _fit(artwork, room, turn, layout)
-    shift = paper.center - middle * scale
+    # About (0, 0), and only then on the paper. Otherwise rounding would break ties between
+    # strokes differently wherever the paper lies, and a bookmark would not outlast a calibration.
+    shift = -middle * scale
     placed = []
     for layer in artwork.plotted() if layout.layer is None else artwork.pick(layout.layer):
         lines = layer.outline.transformed(turn * scale, shift).flatten(TOLERANCE)
         strokes = [thin(stroke, TOLERANCE) for stroke in join(lines)] if lines else []
         if layout.hatch and layer.area:
-            area = regions.moved(layer.area, turn * scale, shift - paper.center)
-            hatching = regions.hatch(area, layout.hatch, layout.hatch_angle)
-            strokes += [line + paper.center for line in hatching]
+            area = regions.moved(layer.area, turn * scale, shift)
+            strokes += regions.hatch(area, layout.hatch, layout.hatch_angle)
         if strokes:
-            placed.append((layer, order(strokes)))
+            placed.append((layer, [stroke + paper.center for stroke in order(strokes)]))
     if not placed:
         raise LegkinError("there is no line to draw")
     points = np.concatenate([stroke for _, strokes in placed for stroke in strokes])
