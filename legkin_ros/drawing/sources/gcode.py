@@ -13,11 +13,12 @@ from legkin_ros.errors import LegkinError
 _REMARK = re.compile(r"\((?:[^()]|\([^()]*+\))*+\)|;.*|\*\d++\s*+$|^\s*+[%/]|\x1a")
 _WORD = re.compile(r"([A-Z])([-+]?(?:\d++\.?\d*+|\.\d++))")
 _MESSAGE = re.compile(r"(N\d++)?(M11[78](?!\d)|\$X$|O\d++$)")
-_HOMING = re.compile(r"\$H$|G28[XYZ]++$")
+_HOMING = re.compile(r"\$H([XYZ]*+)$|G28([XYZ]++)$")
 # Dwell, the x-y plane, no tool offsets, the first work offset, path blending and feed modes.
 _HARMLESS_G = frozenset({4, 17, 40, 49, 54, 61, 61.1, 64, 80, 93, 94})
 # Coolant, motor power, extruder modes, reports, speed and acceleration settings, and waiting.
 _HARMLESS_M = frozenset({7, 8, 9, 17, 18, 82, 83, 84, 105, 114, 115, 201, 203, 204, 205, 220, 400})
+_COOLANT = frozenset({7, 8, 9})  # of those, the ones that may share their line with a move
 _ARC_SLACK = 1e-4  # m by which rounding may put an arc's end off its circle
 
 
@@ -42,10 +43,12 @@ class _Machine:
             self._switch(code, values)
         for code in g:
             self._set_mode(code)
-        if m and not g and _HARMLESS_M.issuperset(m):
+        if m and not g and (_HARMLESS_M - _COOLANT).issuperset(m):
             return  # its X and Y are settings
         if unknown := values.keys() - set("XYZIJKRFSPTNQ"):
             raise ValueError(f"{min(unknown)} is an axis or a word that a pen plotter lacks")
+        if 4 in g and "P" not in values and not values.keys().isdisjoint("XYZ"):
+            raise ValueError("G4 X is a dwell on some machines and a move on others; write G4 P")
         if "T" in values:
             self._pen, self._tool = int(values["T"]), True
         if "S" in values and 4 not in g and not {280, 300}.intersection(m):
@@ -53,7 +56,7 @@ class _Machine:
         if 92 in g:
             self._set_origin(values)
         elif 28 in g:
-            self._at = self._origin = 0j
+            self._home(values)
         else:
             self._move(values)
         self.ended = bool({2, 30}.intersection(m))
@@ -80,6 +83,12 @@ class _Machine:
             self._relative_centre = code == 91.1
         elif code not in (28, 92) and code not in _HARMLESS_G:
             raise ValueError(f"G{code:g} is not known, and could move the pen")
+
+    def _home(self, values: dict[str, float]) -> None:
+        """The axes that are named, or else all."""
+        named = values.keys() & set("XYZ") or set("XYZ")
+        x, y = "X" not in named, "Y" not in named
+        self._at, self._origin = (complex(p.real * x, p.imag * y) for p in (self._at, self._origin))
 
     def _set_origin(self, values: dict[str, float]) -> None:
         self._origin += self._at - self._point(values, "XY", relative=False)
@@ -138,8 +147,8 @@ def _words(text: str) -> list[tuple[str, float]]:
     code = "".join(_REMARK.sub("", text).upper().split())
     if _MESSAGE.match(code):
         return []
-    if _HOMING.match(code):
-        return [("G", 28.0)]
+    if homing := _HOMING.match(code):
+        return [("G", 28.0), *((axis, 0.0) for axis in homing[1] or homing[2] or "")]
     if _WORD.sub("", code):
         hint = "; write decimals with a point" if re.search(r"\d,\d", code) else ""
         raise ValueError(f"{text.strip()[:40]!r} is not G-code such as G1 X10 Y2.5{hint}")
