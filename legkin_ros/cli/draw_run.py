@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 class PlanRunner:
     """Draws on `ports` if there are any, or else in `engine`. `options` are those of `connect`.
 
-    With `home`, servos go home first, unless the pen is so near the paper that it might drag.
+    With `home`, servos go home first, unless they might touch the paper on the way.
     `results` has one for each run that began, however it ended.
     """
 
@@ -36,14 +36,15 @@ class PlanRunner:
         """Draw `plan`. Raises a JobError if that fails."""
         from legkin_ros.connection.connect import connect
         from legkin_ros.drawing.bookmark import describe
-        from legkin_ros.drawing.clearance import is_over_the_paper
+        from legkin_ros.drawing.clearance import paper_bars_homing
 
         goal = None
         try:
             with connect(plan.arm.robot, feed_forward=not plan.plain, **self._options) as arm:
                 if (unmeasured := getattr(arm.loop, "unmeasured", "")) and not plan.plain:
                     _log.warning("no lag is known for %s; see `legkin calibrate lag`", unmeasured)
-                if self._home and not is_over_the_paper(plan.arm, arm.loop.status.position):
+                start = arm.loop.status.position
+                if self._home and not paper_bars_homing(plan.arm, start, plan.collides):
                     arm.home()
                 if any(plan.skipped):
                     typer.echo(f"resuming in {describe(plan.whole, plan.skipped)}", err=True)

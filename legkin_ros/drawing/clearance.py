@@ -126,11 +126,20 @@ def _risen(arm: PenArm, q: Array, height: float) -> list[Array]:
     return list(path.q[np.logical_and.accumulate(path.ok & steady)])
 
 
-def is_over_the_paper(arm: PenArm, q: Array) -> bool:
-    """Whether the pen of `arm` is on or just over its paper, with all the joints at `q`."""
+def paper_bars_homing(arm: PenArm, q: Array, collides: Collides | None) -> bool:
+    """Whether `arm` might touch its paper if it went home, since homing knows of no paper.
+
+    `q` has all the robot's joints. `collides` tells what overlaps at a pose; with None, only the
+    pen is looked at.
+    """
     spot = arm.sheet.from_base(arm.pen_positions(q[None, arm.indices]))[0]
     low, high = surface(arm, [])
-    return arm.lifts and bool(np.all((*low, -_DEEPEST) <= spot) and np.all(spot <= (*high, _NEAR)))
+    if arm.lifts and np.all((*low, -_DEEPEST) <= spot) and np.all(spot <= (*high, _NEAR)):
+        return True
+    way = _line(q, arm.robot.home_q)
+    if _blocked(arm, q, way[:, arm.indices[: len(arm.home)]], None):
+        return True
+    return any(pair and pair[1] == _PAPER for pair in map(collides, way)) if collides else False
 
 
 def off_the_paper(arm: PenArm, q: Array) -> list[Array]:
@@ -160,10 +169,12 @@ def _detours(
 
 
 def _obstacle(arm: PenArm, start: Array, corners: list[Array], collides: Collides | None) -> str:
-    lines = (
-        np.linspace(a, b, int(np.abs(b - a).max() / _CHECK_STEP) + 2) for a, b in pairwise(corners)
-    )
-    return _blocked(arm, start, np.concatenate(list(lines)), collides)
+    lines = [_line(a, b) for a, b in pairwise(corners)]
+    return _blocked(arm, start, np.concatenate(lines), collides)
+
+
+def _line(a: Array, b: Array) -> Array:
+    return np.linspace(a, b, int(np.abs(b - a).max() / _CHECK_STEP) + 2)
 
 
 def _blocked(arm: PenArm, start: Array, q: Array, collides: Collides | None) -> str:

@@ -3,7 +3,7 @@ import pytest
 
 import legkin_ros as lk
 from legkin_ros.drawing.arm import PenArm
-from legkin_ros.drawing.clearance import with_paper
+from legkin_ros.drawing.clearance import paper_bars_homing, with_paper
 from legkin_ros.drawing.request import Request, plan_drawing
 from legkin_ros.errors import JobError
 from legkin_ros.model.parts import Box
@@ -45,3 +45,15 @@ def test_a_pen_that_was_left_in_the_paper_rises_straight_out(tmp_path):
     plan = plan_drawing(robot, Request("square"), start)
     pen = lk.Chain(robot).fk(poses(plan, plan.begin - 0.5))[:, :3, 3]
     assert np.abs(pen[pen[:, 2] < 0.0035, :2] - (0.3, 0.05)).max() < 2e-5
+
+
+def test_an_arm_that_reaches_past_its_wall_does_not_go_home_through_it(tmp_path):
+    robot = lk.load(own_arm(tmp_path, "six", "wall"))
+    past = np.array([0.3, 1.6, -1.4, 0, 0, 0])
+    pen = lk.Chain(robot).fk(np.linspace(past, robot.home_q, 500))[:, :3, 3]
+    _, y, z = pen[np.argmax(pen[:, 0] < 0.4)]
+    assert pen[0, 0] > 0.5 and abs(y) < 0.085 and abs(z - 0.16) < 0.085
+    arm = PenArm(robot)
+    collides = CollisionChecker(robot, with_paper(arm, Scene()))
+    assert paper_bars_homing(arm, past, None) and paper_bars_homing(arm, past, collides)
+    assert not paper_bars_homing(arm, robot.home_q - 0.5, collides)
