@@ -41,6 +41,8 @@ def paper_reach(robot: Robot) -> Trial:
             "the largest that it can draw on in this plane is "
             f"{{center: [{x:g}, {y:g}], height: {z:g}, size: [{width:g}, {height:g}]}}"
         )
+    if robot.calibration.paper:
+        mend += "; the profile's place counts only once you delete `paper` from the calibration"
     summary = f"{arm.pen} reaches {percent}% of it"
     message = f"{arm.pen} can draw on only {percent}% of the paper"
     fault = Finding("warning" if found.share else "error", "paper-reach", "paper", message, mend)

@@ -129,6 +129,12 @@ def plan_request(
     """As `plan_drawing`, for an `arm` that has been made with the request's elbow."""
     placed = lay_out(request.artwork(), arm.paper, request.layout())
     strokes = [stroke for _, own in placed for stroke in own]
+    if arm.paper.height is None and not arm.flat:
+        _log.warning(
+            "the paper is taken to lie at z = %.3f m, where the pen is at home; give paper.height, "
+            "or run `legkin calibrate paper`",
+            arm.height,
+        )
     return plan_strokes(
         arm,
         strokes,

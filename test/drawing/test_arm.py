@@ -43,6 +43,13 @@ def test_spare_joints_come_back_after_many_rounds(name, tmp_path):
     assert np.degrees(np.arccos(-pen[:, 2, 0].max())) < 0.1
 
 
+def test_paper_with_no_height_hangs_at_the_pen_and_that_is_said(tmp_path, caplog):
+    plan_drawing(bundled("plotter"), Request("square"))
+    assert not caplog.text
+    plan_drawing(lk.load(own_arm(tmp_path, height=None)), Request(text="I", true_size=True))
+    assert f"z = {0.32 - 0.12 * np.sin(1.2):.3f} m" in caplog.text
+
+
 def test_a_plan_starts_from_another_pose_and_draws_the_same():
     robot = bundled("so101")
     plan, start = plan_drawing(robot, Request(text="L")), robot.home_q + 0.2
