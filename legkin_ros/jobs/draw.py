@@ -232,9 +232,14 @@ class DrawJob:
         return result
 
     def _lift_pen(self) -> Job[None]:
-        """Pieces that are already waiting must not start after a gap."""
+        """Pieces that are already waiting must not start after a gap.
+
+        If none is under way or waiting, the pen is up, since every piece ends so.
+        """
         link, tag, self._drawing = self._link, self._goal.tag, None
-        if link.trouble or not (report := link.goals.get(tag)) or report.state.done:
+        if link.trouble or not (report := link.goals.get(tag)):
+            return
+        if report.state is not GoalState.RUNNING:
             return
         link.send(lead_in(self._plan.arm, link.status.position, link.status.velocity), tag)
         deadline = time.monotonic() + ANSWER_TIME
