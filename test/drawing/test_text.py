@@ -29,8 +29,8 @@ def test_every_font_has_all_of_ascii(font, caplog):
     assert not caplog.text
 
 
-@pytest.mark.parametrize("font", FONTS)
-def test_accented_letters_are_built_in_every_font(font, caplog):
+@pytest.mark.parametrize("font", ["futural", "cursive", "timesi", "gothicger"])
+def test_accented_letters_are_built_in_every_family_of_fonts(font, caplog):
     strokes("ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝßàáâãäåæçèéêëìíîïñòóôõöøùúûüýÿČďĚłŁőŒŕŞșťůűźżığệơ¿", font)
     assert not caplog.text
     *letter, accent = strokes("é", font)

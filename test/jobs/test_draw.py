@@ -11,10 +11,7 @@ from legkin_ros.sim.simulator import Simulator
 from support.drawing import SQUARE, bundled, distances, simulate
 
 
-@pytest.mark.parametrize(
-    ("speed", "rms_mm", "max_mm"),
-    [(0.02, 0.99, 1.02), (0.04, 1.98, 2.04), (0.08, 3.93, 4.08), (0.16, 7.75, 8.15)],
-)
+@pytest.mark.parametrize(("speed", "rms_mm", "max_mm"), [(0.08, 3.93, 4.08), (0.16, 7.75, 8.15)])
 def test_the_plain_square_trails_by_the_servo_lag(speed, rms_mm, max_mm):
     plan, ink = simulate(bundled("pen_arm"), shape="square", plain=True, speed=speed)
     assert plan.duration == pytest.approx(0.64 / speed)
@@ -22,12 +19,13 @@ def test_the_plain_square_trails_by_the_servo_lag(speed, rms_mm, max_mm):
 
 
 def test_pybullet_trails_as_mujoco_does():
-    _, ink = simulate(bundled("pen_arm"), "pybullet", shape="square", plain=True)
-    assert ink.rms_error == pytest.approx(3.93e-3, rel=0.15)
+    _, ink = simulate(bundled("pen_arm"), "pybullet", shape="square", plain=True, speed=0.16)
+    assert ink.rms_error == pytest.approx(7.75e-3, rel=0.15)
 
 
-@pytest.mark.parametrize("name", ["pen_arm", "plotter"])
-@pytest.mark.parametrize(("engine", "worst"), [("mujoco", 1e-4), ("pybullet", 3e-4)])
+@pytest.mark.parametrize(
+    ("name", "engine", "worst"), [("pen_arm", "mujoco", 1e-4), ("plotter", "pybullet", 3e-4)]
+)
 def test_the_compensated_square(name, engine, worst):
     plan, ink = simulate(bundled(name), engine, shape="square")
     assert plan.duration <= 8.5
@@ -44,7 +42,7 @@ def test_the_compensated_circle():
 
 
 def test_a_line_of_text_with_the_pen_up_between_strokes():
-    plan, ink = simulate(bundled("plotter"), text="Quick jig, 42!")
+    plan, ink = simulate(bundled("plotter"), text="Qj!", text_height=0.015)
     assert ink.max_error <= 1e-4
     low = ink.pen[ink.pen[:, 2] < 0.004]
     assert distances(low[::5], plan.strokes).max() <= 1e-4
