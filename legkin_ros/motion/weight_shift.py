@@ -99,8 +99,11 @@ def shift_time(legs: Legs) -> float:
 
 
 def _support(feet: Array, center: Array, size: float) -> tuple[Array, Array]:
-    """Which feet it would stand on, on a level floor, and that floor's normal."""
-    best, best_margin = (np.zeros(len(feet), bool), np.array([0.0, 0.0, 1.0])), -np.inf
+    """Which feet it would stand on, on a level floor, and that floor's normal.
+
+    With a foot raised it could also rest tipped on to that one, so the most upright way counts.
+    """
+    best, best_rank = (np.zeros(len(feet), bool), np.array([0.0, 0.0, 1.0])), -np.inf
     for a, b, c in combinations(feet, 3):
         up = np.cross(b - a, c - a)
         if abs(up[2]) < 1e-3 * size**2:
@@ -110,8 +113,8 @@ def _support(feet: Array, center: Array, size: float) -> tuple[Array, Array]:
         standing = heights < _ON_FLOOR * size
         if heights.min() > -_ON_FLOOR * size:
             margin = _margin(feet[standing], center, up)
-            if margin > best_margin:
-                best, best_margin = (standing, up), margin
+            if (rank := up[2] if margin > 0 else margin) > best_rank:
+                best, best_rank = (standing, up), rank
     return best
 
 

@@ -20,7 +20,7 @@ def test_a_foot_is_lifted_and_put_back_while_the_trunk_stays_level(name, foot):
         assert tilt(dog) < 4
         dog.move_line(target - [0, 0, 0.08], foot)
         assert dog.true_pose(foot)[2, 3] < 0.025
-        assert tilt(dog) < 2
+        assert tilt(dog) < 3  # the weight stays over the other three, whose servos give under it
 
 
 @pytest.mark.parametrize(("name", "foot"), [("a1", "RL_toe"), ("quadruped", "FR_foot")])

@@ -31,6 +31,11 @@ def test_a_limited_command_keeps_its_path():
     )
 
 
+def test_the_largest_command_does_not_overflow():
+    limited = gait("a1").limit(Twist(1e308))
+    assert limited.forward == pytest.approx(gait("a1").max_forward)
+
+
 def test_longer_legs_step_more_slowly():
     assert gait("mini_cheetah").period < gait("laikago").period
 
