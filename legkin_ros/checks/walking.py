@@ -51,8 +51,14 @@ def try_walking(robot: Robot) -> tuple[Walking | None, list[Finding]]:
 
 
 def with_walk(loads: list[Load], walking: Walking | None) -> list[Load]:
-    """`loads`, in which a leg's worst is no less than its peak in the walk."""
-    peaks = {load.joint: load.peak_torque or 0.0 for load in walking.joints} if walking else {}
+    """`loads`, in which a leg's worst is no less than its peak in the walk.
+
+    A peak counts up to the joint's limit, which a simulated motor can pass for one step of an
+    impact. A motor that stays there too long is the finding `saturates`.
+    """
+    limits = {load.joint: load.limit or math.inf for load in loads}
+    walked = walking.joints if walking else []
+    peaks = {load.joint: min(load.peak_torque or 0.0, limits[load.joint]) for load in walked}
     return [
         replace(load, worst=worst, margin=load.limit / worst if load.limit else None)
         if (worst := max(load.worst, peaks.get(load.joint, 0.0))) and load.joint in peaks

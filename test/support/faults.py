@@ -6,6 +6,8 @@ import numpy as np
 from lxml import etree
 
 import legkin_ros as lk
+from legkin_ros.checks import report
+from legkin_ros.checks.finding import Trial
 from legkin_ros.checks.lint import lint
 from legkin_ros.derive.load import inspect
 from legkin_ros.model.urdf.write import to_urdf
@@ -39,6 +41,12 @@ def sound(name):
 def found(source):
     """(severity, code, where) of everything that lint finds."""
     return {(f.severity, f.code, f.where) for f in lint(inspect(source))}
+
+
+def skip_physics(monkeypatch):
+    """For a test of the rest of a report: standing and walking take seconds."""
+    monkeypatch.setattr(report, "stand", lambda _: Trial.skipped("standing", "not under test"))
+    monkeypatch.setattr(report, "try_walking", lambda _: (None, []))
 
 
 def words(values):
