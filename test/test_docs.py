@@ -12,9 +12,16 @@ import subprocess
 import sys
 from decimal import Decimal
 from pathlib import Path
+from typing import get_args
 
 import pytest
+import typer
+from pydantic import BaseModel
 
+from legkin_ros.cli.main import build_app
+from legkin_ros.model.profile.calibration_file import Calibration
+from legkin_ros.model.profile.profile import Profile
+from legkin_ros.model.scene.file import SceneFile
 from legkin_ros.msg import ControllerState
 from support.cli import legkin
 from support.ros import simulated
@@ -86,6 +93,26 @@ def test_its_commands_and_programs_run(page, tmp_path, monkeypatch, capsys):
             assert outcome.code == 0, f"legkin {step['command']}\n{outcome.err}"
             assert not outcome.err, f"legkin {step['command']} warns"
             printed += outcome.out.splitlines()
+
+
+def code_words(*pages):
+    spans = (re.findall(r"`([^`\n]+)`", page.read_text(encoding="utf-8")) for page in pages)
+    return {word for found in spans for span in found for word in re.findall(r"\w+", span)}
+
+
+def keys_of(kind):
+    if isinstance(kind, type) and issubclass(kind, BaseModel):
+        fields = kind.model_fields
+        return set(fields).union(*(keys_of(field.annotation) for field in fields.values()))
+    return set().union(*map(keys_of, get_args(kind)))
+
+
+def test_the_reference_names_every_command_and_key():
+    commands = typer.main.get_command(build_app()).commands
+    assert {*commands, *commands["calibrate"].commands} <= code_words(ROOT / "docs/cli.md")
+    assert {*Profile.model_fields, *keys_of(Calibration)} <= code_words(ROOT / "docs/profile.md")
+    assert keys_of(SceneFile) <= code_words(ROOT / "docs/scenes.md")
+    assert {"closed", "max_jump"} < keys_of(Profile) <= code_words(*PAGES)
 
 
 def anchors(page):
