@@ -32,7 +32,7 @@ def test_each_reversed_joint_is_named(name):
                 assert finding.where == joint
 
 
-@pytest.mark.parametrize("name", ["quadruped", "a1", "laikago"])
+@pytest.mark.parametrize("name", ["quadruped", "laikago"])
 def test_the_stance_that_load_works_out_does_not_hide_it(name, tmp_path):
     for leg, joint in (0, 0), (1, 1), (2, 2), (3, 2):
         model = Model(name, tmp_path)

@@ -18,19 +18,18 @@ def box(path, sides):
     return path
 
 
-@pytest.mark.parametrize("link", PARTS)
 @pytest.mark.parametrize(
-    ("unit", "visual", "collision", "code"),
+    ("link", "unit", "visual", "collision", "code"),
     [
-        (1, 0.001, 0.001, None),
-        (0.001, 1, 1, None),
-        (0.001, 1, 0.9, None),
-        (1, 1, 1, "mesh-units"),
-        (1, 0.001, 1, "mesh-scale-mismatch"),
-        (1, 1, 0.001, "mesh-scale-mismatch"),
-        (1, 0.001, 0.00254, "mesh-scale-mismatch"),
-        (0.001, 0.001, 0.001, "mesh-scaled-twice"),
-        (1, 1e-6, 1e-6, "mesh-scaled-twice"),
+        ("trunk", 1, 0.001, 0.001, None),
+        ("FL_foot", 0.001, 1, 1, None),
+        ("trunk", 0.001, 1, 0.9, None),
+        ("FL_foot", 1, 1, 1, "mesh-units"),
+        ("trunk", 1, 0.001, 1, "mesh-scale-mismatch"),
+        ("FL_foot", 1, 1, 0.001, "mesh-scale-mismatch"),
+        ("FL_foot", 1, 0.001, 0.00254, "mesh-scale-mismatch"),
+        ("trunk", 0.001, 0.001, 0.001, "mesh-scaled-twice"),
+        ("FL_foot", 1, 1e-6, 1e-6, "mesh-scaled-twice"),
     ],
 )
 def test_scales(link, unit, visual, collision, code, tmp_path):

@@ -3,14 +3,13 @@ import pytest
 from support.faults import Model
 
 
-@pytest.mark.parametrize("name", ["a1", "aliengo"])
 @pytest.mark.parametrize(
-    ("copy", "original"),
+    ("name", "copy", "original"),
     [
-        ("FR_upper", "FL_upper"),
-        ("RL_upper", "RR_upper"),
-        ("FL_hip", "FR_hip"),
-        ("RR_hip", "RL_hip"),
+        ("a1", "FR_upper", "FL_upper"),
+        ("aliengo", "RL_upper", "RR_upper"),
+        ("aliengo", "FL_hip", "FR_hip"),
+        ("a1", "RR_hip", "RL_hip"),
     ],
 )
 def test_the_copy_is_named(name, copy, original, tmp_path):

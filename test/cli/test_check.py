@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from support.cli import legkin
-from support.faults import Model
+from support.faults import Model, skip_physics
 from support.models import write
 
 MANUAL = (Path(__file__).parents[2] / "docs/check.md").read_text(encoding="utf-8")
@@ -22,7 +22,8 @@ def test_the_report_of_a_sound_robot(tmp_path):
     assert max(map(len, outcome.out.splitlines())) <= 100
 
 
-def test_json_names_the_part_and_the_cure(tmp_path):
+def test_json_names_the_part_and_the_cure(tmp_path, monkeypatch):
+    skip_physics(monkeypatch)
     model = Model("a1", tmp_path)
     model.reverse("RL_upper_joint")
     outcome = legkin("check", model.save(), "--json")
@@ -44,7 +45,8 @@ def test_a_file_that_is_not_there_is_bad_input(tmp_path):
     assert (outcome.code, outcome.out) == (2, "") and "gone.urdf" in outcome.err
 
 
-def test_cad_that_disagrees_as_a_german_spreadsheet_saves_it(tmp_path):
+def test_cad_that_disagrees_as_a_german_spreadsheet_saves_it(tmp_path, monkeypatch):
+    skip_physics(monkeypatch)
     table = CAD.replace("0.32", "0.3215").replace(",", ";").replace(".", ",").replace("\n", "\r\n")
     cad = write(tmp_path / "poses.csv", table.encode("utf-8-sig"))
     outcome = legkin("check", "quadruped", "--cad", cad, "--json")

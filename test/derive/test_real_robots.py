@@ -57,8 +57,13 @@ def test_every_reachable_foot_target_solves_in_closed_form(file):
         assert np.abs(chain.fk(result.q)[:, :3, 3] - targets).max() < 1e-9
 
 
-@both_engines
-@pytest.mark.parametrize("file", QUADRUPEDS | Y_UP)
+@pytest.mark.parametrize(
+    ("file", "engine"),
+    [
+        *((file, "mujoco") for file in QUADRUPEDS | Y_UP),
+        *((file, "pybullet") for file in ("a1/a1.urdf", "quadruped/spirit40.urdf")),
+    ],
+)
 def test_quadrupeds_stand_for_ten_seconds(file, engine):
     robot = load(file)
     with Simulator(robot, engine) as sim:

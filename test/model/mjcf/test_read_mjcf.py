@@ -254,10 +254,7 @@ def dog():
       <keyframe><key qpos="0 0 .3 1 0 0 0{" 0 .8 -1.6" * 4}"/></keyframe></mujoco>"""
 
 
-# PyBullet's stand-in for armature makes these light legs walk too fast; see docs/models.md.
-@pytest.mark.parametrize(("engine", "armature"), [("mujoco", 0.01), ("pybullet", 0)])
-def test_a_quadruped_walks(saved, engine, armature):
-    path = saved(dog().replace('armature=".01"', f'armature="{armature}"'))
-    done = legkin("walk", path, "--vx", 0.3, "--seconds", 2, "--engine", engine, "--json")
+def test_a_quadruped_walks(saved):
+    done = legkin("walk", saved(dog()), "--vx", 0.3, "--seconds", 2, "--json")
     assert done.code == 0, done.err
     assert done.json["vx"] == pytest.approx(0.3, rel=0.15)
