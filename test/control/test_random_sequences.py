@@ -11,9 +11,10 @@ import pytest
 from legkin_ros.control.goals import GoalReason, GoalState
 from legkin_ros.errors import JobError, LegkinError
 from support.hardware import Wire, arm, count, truth, wait
-from support.loop import STOPS, connected, point
+from support.loop import STOPS, connected, jammed, point
 
-STEPS = 35
+STEPS = 26
+JAM = 1.6  # rad, below which the elbow of every other machine cannot go
 
 
 class WholeRows(Wire):
@@ -48,6 +49,12 @@ class Model:
         with suppress(JobError):
             self.goals[start()] = target
             assert was_enabled
+
+    def _get_going(self):
+        """A mishap shows little unless it meets a motion."""
+        q = self._target()
+        self._start(lambda: self.robot.move_joints(q, 0.3, wait=False), q)
+        self.robot.sleep(0.06)
 
     def _stopped(self):
         self.may_run = False
@@ -103,10 +110,19 @@ class Model:
                 self.may_run, self.last, self.held = True, truth(self.rig) - self.zero, None
 
     def stall(self):
+        self._get_going()
+        before = self.robot.loop.status
         wait(self.rig, self.random.choice([0.03, 0.2, 0.45, 0.6]))
+        if before.state.enabled:
+            gone = np.abs(self.robot.loop.status.position - before.position)
+            assert (gone <= self.robot.robot.max_speed * self.rig.plant.period).all()
 
     def rest(self):
-        self.robot.sleep(1.0)
+        """After a move into whatever may jam the elbow."""
+        q = self._target()
+        q[1] = JAM - self.random.choice([-0.2, 0.15])
+        self._start(lambda: self.robot.move_joints(q, 0.3, wait=False), q)
+        self.robot.sleep(0.9)
 
     def interrupt(self):
         def ctrl_c(_):
@@ -124,6 +140,7 @@ class Model:
             signal.signal(signal.SIGINT, before)
 
     def overheat(self):
+        self._get_going()
         self.rig.emulator.overheat("elbow")
 
     def lose_replies(self):
@@ -152,6 +169,7 @@ class Model:
             self.may_run, self.held = False, []
 
     def _check_goals(self):
+        assert self.robot.enabled or all(r.state.done for r in self.robot.loop.goals.values())
         for goal, target in list(self.goals.items()):
             assert goal.done or self.robot.enabled
             if goal.done:
@@ -172,7 +190,7 @@ class Model:
         self.arrivals = {}
         self.robot.loop.listeners.append(self._note_arrivals)
         actions = [name for name in vars(Model) if not name.startswith("_")]
-        actions += ["move", "move", "rest", "rest", *["enable"] * 7]
+        actions += ["move", "stall", "stall", "rest", "rest", *["enable"] * 7]
         for _ in range(STEPS):
             getattr(self, self.random.choice(actions))()
             self.robot.sleep(self.random.choice([0.02, 0.1, 0.2]))
@@ -188,7 +206,9 @@ def test_no_sequence_breaks_a_rule():
     ends = Counter()
     for seed, (protocol, stop) in enumerate(STOPS):
         print("seed", seed, protocol, stop)
-        with connected(arm(protocol, stop=stop), feed_forward=False) as (robot, rig):
+        described = arm(protocol, stop=stop)
+        machine = described if seed % 2 or protocol == "text" else jammed(described, "elbow", JAM)
+        with connected(described, emulated=machine, feed_forward=False) as (robot, rig):
             model = Model(robot, rig, protocol, stop, seed)
             model._run()
         ends.update(reason for _, reason, _ in model.ends.values())
