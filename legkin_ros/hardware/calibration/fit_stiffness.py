@@ -104,10 +104,11 @@ def measure_stiffness(arm: Subject, joint: str) -> Stiffness:
     compliance = assumed + float(sags.mean()) / load
     doubt = max(float(np.ptp(sags)), servo.resolution) / 2 / abs(load)
     if doubt >= MAX_UNCERTAINTY * compliance:
-        raise JobError(
-            f"{joint} sags by {compliance * abs(load):.4f} ± {doubt * abs(load):.4f}, which is too "
-            "little to measure: its servo is very stiff, or mends its own error"
-        )
+        sag = compliance * abs(load)
+        why = "which is too little to measure: its servo is very stiff, or mends its own error"
+        if 0 < servo.resolution < MAX_UNCERTAINTY * sag:  # the encoder is fine enough
+            why = "as its strokes disagree; is something touching it, or the computer overloaded?"
+        raise JobError(f"{joint} sags by {sag:.4f} ± {doubt * abs(load):.4f}, {why}")
     return Stiffness(1 / compliance, doubt / compliance**2, abs(load))
 
 

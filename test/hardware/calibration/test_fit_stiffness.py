@@ -23,6 +23,20 @@ def test_a_servo_that_hardly_sags_gets_no_made_up_figure(quick_strokes):
         measure_stiffness(arm, "elbow_flex")
 
 
+def test_strokes_that_disagree_are_not_blamed_on_a_stiff_servo(quick_strokes, monkeypatch):
+    with lk.connect(uncorrected(bundled("so101"))) as arm:
+        sweep = arm.sweep
+
+        def tugged(trajectory):
+            goal = sweep(trajectory)
+            goal.result.positions[goal.result.times > 4.5] += 0.03
+            return goal
+
+        monkeypatch.setattr(arm, "sweep", tugged)
+        with pytest.raises(JobError, match="strokes disagree"):
+            measure_stiffness(arm, "elbow_flex")
+
+
 def test_only_joints_that_gravity_loads_are_measured():
     robot = bundled("so101")
     assert loaded_joints(robot, robot.joint_names) == ["shoulder_lift", "elbow_flex"]
