@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,13 +67,22 @@ def _is_utf8(data: bytes) -> bool:
 
 
 def _check_copies(path: Path) -> None:
-    """MuJoCo makes as many copies as a few bytes ask for."""
-    for element in read_xml(path).iter("replicate"):
-        nested = (element, *element.iterancestors("replicate"))
-        counts = [each.get("count", "").strip() for each in nested]
-        if math.prod(int(count[:12]) for count in counts if count.isdecimal()) > MAX_LINKS:
-            where, message = f"line {element.sourceline}", f"makes over {MAX_LINKS} copies"
-            raise FileError(path, Problem("too-large", where, message, "is it a robot?"))
+    """MuJoCo makes as many copies as a few bytes ask for, in any of the included files too."""
+    pending, seen = [(path, read_xml(path), 1)], {path}
+    for file, root, outside in pending:
+        for element in root.iter("replicate", "include"):
+            nested = (element, *element.iterancestors("replicate"))
+            counts = [each.get("count", "").strip() for each in nested]
+            copies = outside * math.prod(int(count[:12]) for count in counts if count.isdecimal())
+            if copies > MAX_LINKS:
+                where, message = f"line {element.sourceline}", f"makes over {MAX_LINKS} copies"
+                raise FileError(file, Problem("too-large", where, message, "is it a robot?"))
+            for folder in (path.parent, file.parent) if element.get("file") else ():
+                included = local_path(element.get("file"), folder).resolve()
+                if included not in seen and included.is_file():
+                    seen.add(included)
+                    with suppress(FileError):  # MuJoCo will say what is wrong with it
+                        pending.append((included, read_xml(included), copies))
 
 
 def _drop_textures(spec: mujoco.MjSpec) -> None:

@@ -180,6 +180,13 @@ def test_refusals(saved, text, words):
         lk.load(saved(f"<mujoco><worldbody>{text}</worldbody></mujoco>"))
 
 
+def test_copies_are_counted_across_includes(saved, tmp_path):
+    write(tmp_path / "row.xml", '<mujoco><replicate count="40"><site/></replicate></mujoco>')
+    rows = '<replicate count="40"><include file="row.xml"/></replicate>'
+    with pytest.raises(lk.LegkinError, match=r"copies \(in row\.xml\)"):
+        lk.load(saved(f"<mujoco><worldbody>{rows}</worldbody></mujoco>"))
+
+
 @pytest.mark.parametrize("encoding", ["UTF-16", "ISO-8859-1"])
 def test_other_encodings_are_read_but_not_in_an_include(saved, encoding):
     text = f'<?xml version="1.0" encoding="{encoding}"?>' + ARM.replace('"elbow"', '"coudé"')
