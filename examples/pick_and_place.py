@@ -20,7 +20,8 @@ with lk.connect(scene=Path(__file__).with_name("desk.yaml"), **vars(parser.parse
         raise SystemExit("the jaws closed on nothing")
     arm.move_line([0.20, 0.05, 0.06], direction="down")
     arm.move_to([0.17, -0.13, 0.06], direction="down")  # the cube now counts as part of the hand
-    arm.move_line([0.17, -0.13, 0.015], direction="down")
+    # Closing has pushed the cube 5.5 mm along the tip's x, onto the fixed jaw.
+    arm.move_line([0.17, -0.13, 0.015] - 0.0055 * arm.pose()[:3, 0], direction="down")
     arm.release()
     arm.move_line([0.17, -0.13, 0.06], direction="down")
     arm.home()

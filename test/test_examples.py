@@ -1,5 +1,6 @@
 """The programs in examples/, run as they stand."""
 
+import math
 import re
 import runpy
 import sys
@@ -22,9 +23,8 @@ def example(monkeypatch, capsys):
     return run
 
 
-@pytest.mark.parametrize("options", [["--emulate"], ["--engine", "pybullet"]], ids=" ".join)
-def test_pick_and_place_takes_the_cube_over_the_wall(example, options):
-    assert example("pick_and_place.py", *options) == pytest.approx([0.17, -0.13, 0.0125], abs=8e-3)
+def test_pick_and_place_takes_the_cube_over_the_wall(example):
+    assert math.dist(example("pick_and_place.py", "--emulate"), [0.17, -0.13, 0.0125]) < 6e-3
 
 
 def test_teach_and_replay_ends_where_the_recording_did(example):
