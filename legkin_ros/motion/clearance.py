@@ -6,7 +6,6 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from legkin_ros.model.robot import Robot
-from legkin_ros.model.scene.scene import FLOOR
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.curve import interpolate
 from legkin_ros.motion.route import JointPath, Present
@@ -83,17 +82,21 @@ class Clearance:
     def hits(self, poses: Array) -> list[tuple[int, tuple[str, str]]]:
         """The rows of `poses`, over all the robot's joints, that collide, each with its pair.
 
-        A collision that the first row is in does not count until it has been left, and nor does
-        any with the floor or between links meanwhile.
+        A collision that the first row is in does not count until it has been left, unless it goes
+        deeper into the scene; and nor does any between links meanwhile.
         """
         pairs = [self.pair(pose) for pose in poses]
         out = next((row for row, pair in enumerate(pairs) if not pair), -1)
-        resting_on = {FLOOR, *self._robot.links, *(pairs[0] or ())}
+        no_deeper = self.with_margin(0.0, [poses[0]])
         return [
             (row, pair)
             for row, pair in enumerate(pairs)
-            if pair and (row > out or pair[1] not in resting_on)
+            if pair and (row > out or not (self.between_links(pair) or no_deeper(poses[row])))
         ]
+
+    def between_links(self, pair: tuple[str, str]) -> bool:
+        """Whether both of a colliding `pair` are the robot's own, and neither is of the scene."""
+        return self._robot.links.keys() >= set(pair)
 
     def _poses(
         self, present: Present, path: JointPath, times: Array, s: Array, q: Array

@@ -25,6 +25,7 @@ FINE_STEP = 0.005  # rad between the poses at which a path is confirmed, with ha
 
 _WIDEST, _TIGHTEST = 0.4, 0.02  # rad from a corner at which its rounding begins
 _MOST_GOALS, _MOST_SEEDS = 8, 64
+_STEPS_OUT, _WAYS_OUT = (0.05, 0.1, 0.2, 0.4), 50  # rad, and the directions tried for each
 
 
 def check_search(timeout: float, seed: int) -> None:
@@ -109,6 +110,26 @@ class Detours:
             Outcome.NO_PATH,
             f"no free path was found in {timeout:g} s; there may be none, or it may need longer",
         )
+
+    def way_out(self, start: Array, indices: NDArray[np.intp]) -> Array | None:
+        """A free pose that a short line from `start` reaches without going deeper into anything.
+
+        Only the joints at `indices` move. It is `start` if that is free, and None if none is found.
+        """
+        if not self._clearance.pair(start):
+            return start
+        bounds, units = self._bounds(indices, [start]), self._solver.units
+        line = PathSearch(self._clearance.with_margin(0.0, [start]), bounds, units, 0, FINE_STEP)
+        roomy = self._clearance.with_margin(MARGIN, [])
+        ways = np.zeros((_WAYS_OUT, len(start)))
+        ways[:, indices] = np.random.default_rng(0).normal(size=(_WAYS_OUT, len(indices)))
+        ways *= units / np.linalg.norm(ways, axis=1, keepdims=True)
+        ends = [np.clip(start + step * way, *bounds) for step in _STEPS_OUT for way in ways]
+        for free in (roomy, self._clearance.with_margin(0.0, [])):
+            for end in ends:
+                if free(end) and line.passable(start, end):
+                    return end
+        return None
 
     def rounded(self, corners: Array) -> list[Array]:
         """The path through `corners`, each rounded as widely as is free, in parts rest to rest."""

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from legkin_ros.model.scene.scene import FLOOR
 from legkin_ros.motion.clearance import Clearance
 from legkin_ros.motion.curve import SPACING, subdivide
 from legkin_ros.motion.detours import Detours
@@ -25,7 +26,8 @@ def way_home(
     """Slowly home from any pose. A collision at the start, as at rest, is left first.
 
     Links that would hit each other, with no way round, are sent home all the same: their shapes
-    are often too coarse, and homing must work from anywhere.
+    are often too coarse, and homing must work from anywhere. So is an arm that lies on the floor,
+    if no way up is found.
 
     Args:
         solver: of the robot.
@@ -52,13 +54,19 @@ def way_home(
     way = subdivide(corners, solver.units, SPACING)
     if not (hits := clearance.hits(way)):
         return direct, ""
-    of_scene = [hit for hit in hits if not robot.links.keys() >= set(hit[1])]
+    of_scene = [hit for hit in hits if not clearance.between_links(hit[1])]
     row, (first, second) = (of_scene or hits)[0]
     collision = f"{100 * row / (len(way) - 1):.0f} % of the way home, {first} would hit {second}"
     if robot.floating:  # it must rise by way of its crouch
         return direct, collision
-    out = next((q for q in way[: hits[0][0]] if not clearance.pair(q)), way[0])
     detours = Detours(solver, clearance)
+    out = next((q for q in way[: hits[0][0]] if not clearance.pair(q)), None)
+    if out is None and (out := detours.way_out(way[0], moved)) is None:
+        lying = FLOOR in (clearance.pair(way[0]) or ())
+        if all(lying and FLOOR in pair for _, pair in of_scene):
+            return direct, collision
+        stuck = "no way out of what it touches was found; relax it, and free it by hand"
+        raise RefusedError(Outcome.COLLISION, f"{collision}, and {stuck}")
     try:
         parts = detours.rounded(next(detours.corners(out, [corners[-1]], moved)))
     except RefusedError as error:

@@ -92,6 +92,25 @@ def test_the_way_home_goes_round_the_wall_at_homings_pace():
     assert least_gap(robot, WALL, knots[:, 0]) > 0
 
 
+@pytest.mark.parametrize(
+    ("touched", "q"),
+    [
+        ("wall", [0.2, 0.137, 0.137, 0.859, 0.465, 0.376]),
+        ("floor", [0.723, 0.364, 1.064, -0.996, -0.965, 1.118]),
+    ],
+)
+def test_home_backs_off_what_it_touches_and_does_not_go_through_it(touched, q):
+    scene = Scene(Floor(), (box("wall", (0.14, 0.01, 0.08), (0.24, -0.04, 0.04)),))
+    (robot, planner, _), q = arm(scene), np.array(q)
+    assert planner.collides(q)[1] == touched
+    at_first = least_gap(robot, scene, [q])
+    assert least_gap(robot, scene, np.linspace(q, robot.home_q, 50)) < at_first - 0.005
+    trajectory, warning = planner.home(Present.at_rest(q))
+    knots = played(robot, q, trajectory)[:, 0]
+    assert not warning and knots[-1] == pytest.approx(robot.home_q)
+    assert least_gap(robot, scene, knots) > at_first - 1e-4
+
+
 def test_homing_into_the_scene_is_refused_and_a_kept_joint_is_left_out():
     robot, planner, _ = arm()
     away = np.add(robot.home_q, [1.2, 0, 0, 0, 0, -0.3])
