@@ -84,6 +84,7 @@ class Connection:
         self._moves: Mover | None = None
         self._legs: LocalWalks | None = None
         self._warned: set[str] = set()
+        self._runner.each_turn.append(self._watch_hands)
 
     def __enter__(self) -> Self:
         return self
@@ -168,7 +169,8 @@ class Connection:
     def home(self, *, wait: bool = True) -> Goal:
         """Go slowly to the home pose from any pose, round obstacles, and keep hold of what is held.
 
-        It warns if links will collide with each other, and is refused if the scene bars the way.
+        With no way round, it warns of links that will hit each other, and is refused if it would
+        hit the scene.
         """
         return self._runner.start(GoalKind.HOME, self._mover.home, wait)
 
@@ -303,6 +305,7 @@ class Connection:
             wait: whether to wait for the jaws to stop.
         """
         jaws, most = Jaws(self.loop, gripper), as_number(effort or 0, "effort")
+        _ = self._mover  # which from now on notes what the jaws hold
         return self._runner.start(GoalKind.GRIP, lambda goal: jaws.grip(goal, most), wait)
 
     def release(self, *, gripper: str | None = None, wait: bool = True) -> Goal:
@@ -478,6 +481,10 @@ class Connection:
             collides = CollisionChecker(robot, self.scene) if self._check_collisions else None
             self._moves = Mover(self.loop, Planner(robot, collides))
         return self._moves
+
+    def _watch_hands(self) -> None:
+        if self._moves and self.robot.grippers and not self.loop.trouble:
+            self._moves.hands.update(self.loop.status)
 
     def _halt(self, halt: Callable[[], None]) -> None:
         if not self._runner.closed:

@@ -21,9 +21,14 @@ class Carries(Protocol):
     def let_go(self, gripper: Gripper, q: Array) -> None:
         """Whatever the hand holds is put down."""
 
+    def put_back(self) -> None:
+        """Nothing is held, and every object is where it started."""
+
 
 class Hands:
     """It needs no word from whoever closed the jaws, which may have been another node.
+
+    Call `update` often: an object is picked up, or put down, where the hand is at that call.
 
     Args:
         robot: whose grippers they are.
@@ -36,7 +41,7 @@ class Hands:
     ) -> None:
         self._robot, self._measured = robot, measured
         self._scene = collides if isinstance(collides, Carries) else None
-        self._holding: set[Gripper] = set()
+        self._holding: dict[Gripper, float] = {}  # where the jaws were when they met it
 
     def update(self, status: LoopStatus) -> dict[int, float]:
         """Note what has been gripped or let go, by the loop's `status`.
@@ -47,21 +52,38 @@ class Hands:
         jaws = {}
         for gripper in self._robot.grippers:
             j, q = self._robot.index(gripper.joint), status.position.copy()
+            met = self._holding.get(gripper)
             if (position := self._held_at(gripper, status)) is not None:
                 jaws[j] = q[j] = position
-            if self._scene and (j in jaws) != (gripper in self._holding):
-                self._holding ^= {gripper}
-                (self._scene.pick_up if j in jaws else self._scene.let_go)(gripper, q)
+                # Slow jaws may still have been on their way at the last call.
+                if met is None or abs(position - met) > least_gap(self._robot, gripper):
+                    self._holding[gripper] = position
+                    if self._scene:
+                        self._scene.pick_up(gripper, q)
+            elif met is not None:
+                del self._holding[gripper]
+                if self._scene:
+                    self._scene.let_go(gripper, q)
         return jaws
 
+    def put_back(self) -> None:
+        """A simulator has been reset: nothing is held, and every object is where it started."""
+        self._holding.clear()
+        if self._scene:
+            self._scene.put_back()
+
     def _held_at(self, gripper: Gripper, status: LoopStatus) -> float | None:
-        j, gap = self._robot.index(gripper.joint), least_gap(self._robot, gripper)
-        if GoalKind.of(status.tags[j]) is not GoalKind.GRIP or status.running[j]:
+        j, met = self._robot.index(gripper.joint), self._holding.get(gripper)
+        gripped = GoalKind.of(status.tags[j]) is GoalKind.GRIP and not status.running[j]
+        if not gripped and met is None:
             return None
-        command = float(status.position[j])
-        if not status.has_feedback:  # jaws that were closed are taken to have met what was there
-            return command if abs(command - gripper.closed) <= gap else None
-        if (reading := self._measured()) is None:
+        if (reading := self._measured() if status.has_feedback else status.position) is None:
             return None
-        wider = (reading[j] - command) * (1 if gripper.open > gripper.closed else -1)
-        return float(reading[j]) if wider > gap else None
+        position, command = float(reading[j]), float(status.position[j])
+        if gripped and status.has_feedback:
+            wider = (position - command) * (1 if gripper.open > gripper.closed else -1)
+            return position if wider > least_gap(self._robot, gripper) else None
+        # With no feedback, closed jaws are taken to have met what was there. After a stop or
+        # another goal, jaws that have stayed where they were still have it between them.
+        held_at = gripper.closed if gripped or met is None else met
+        return position if abs(position - held_at) <= least_gap(self._robot, gripper) else None

@@ -40,6 +40,9 @@ class Mover:
     Each method that takes a `goal` is a job that ends when the robot has arrived. It raises a
     `RefusedError` if the move cannot be made, and a `GoalError` if it was not run to its end.
     `measured` gives the latest reading of all the joints, for a link that gets none itself.
+
+    Attributes:
+        hands: what the grippers hold. Update it between moves too, if anything else may move them.
     """
 
     def __init__(
@@ -50,7 +53,7 @@ class Mover:
     ) -> None:
         self.planner, self._link = planner, link
         self._measured = measured or (lambda: link.state.position if link.state else None)
-        self._hands = Hands(planner.robot, planner.collides, self._measured)
+        self.hands = Hands(planner.robot, planner.collides, self._measured)
         self._legs = Legs(planner.robot) if can_walk(planner.robot) else None
         self._underway = Underway()
         self._streams: dict[tuple[int, ...], tuple[str, float]] = {}  # tag, and last real time
@@ -85,10 +88,11 @@ class Mover:
     def home(self, goal: Goal) -> Job[None]:
         """Slowly to the home pose, round obstacles. Jaws that hold something keep hold of it.
 
-        It warns if links will collide with each other all the same.
+        With no way round, it warns of links that will hit each other, and is refused if it would
+        hit the scene.
         """
         yield from claim(self._link, goal, ())
-        kept = self._hands.update(self._link.status)
+        kept = self.hands.update(self._link.status)
 
         def plan(present: Present) -> Trajectory:
             trajectory, collision = self.planner.home(present, kept)
@@ -238,7 +242,7 @@ class Mover:
     def _present(self, status: LoopStatus, joints: Collection[int]) -> Present:
         """For a move of these `joints`. Other jaws are where what they hold has stopped them."""
         position = status.position.copy()
-        for j, measured in self._hands.update(status).items():
+        for j, measured in self.hands.update(status).items():
             if j not in joints:
                 position[j] = measured
         each = zip(self._link.robot.joint_names, status.tags, status.running, strict=True)

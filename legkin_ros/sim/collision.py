@@ -62,9 +62,7 @@ class CollisionChecker:
             spec.add_exclude(bodyname1=first, bodyname2=second)
         if robot.floating:
             self.scene = Scene()
-        self._poses = {item.name: item.pose for item in self.scene.objects}
-        self._held: dict[str, Gripper] = {}
-        self._rebuild()
+        self.put_back()
 
     def __call__(self, q: Array) -> tuple[str, str] | None:
         return self.nearest(q, 0.0)
@@ -95,11 +93,20 @@ class CollisionChecker:
 
         return free
 
+    def put_back(self) -> None:
+        """Take nothing to be held, and every loose object to be where the scene has it."""
+        self._poses = {item.name: item.pose for item in self.scene.objects}
+        self._held: dict[str, Gripper] = {}
+        self._rebuild()
+
     def pick_up(self, gripper: Gripper, q: Array) -> None:
         """From the pose `q` on, the loose object nearest the fingers of `gripper` moves with it.
 
-        Nothing does if none is at hand. The object is not checked against the hand's own links.
+        Nothing does if none is at hand, or if it holds one already. The object is not checked
+        against the hand's own links.
         """
+        if gripper in self._held.values():
+            return
         loose = {item.name for item in self.scene.objects if item.loose} - set(self._held)
         self._collide(q, _AT_HAND)
         pairs = [(gap, *self._names(geoms)) for geoms, gap in self._distances()]

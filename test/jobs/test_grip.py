@@ -9,6 +9,7 @@ import pytest
 import legkin_ros as lk
 from legkin_ros.model.scene import Floor, Scene
 from legkin_ros.model.transforms import inverse
+from legkin_ros.motion.trajectory import Trajectory
 from support.moves import box, load
 
 CUBE = box("cube", (0.025,) * 3, (0.2, 0, 0.0125), mass=0.02)
@@ -26,11 +27,10 @@ def in_hand(arm):
     return (inverse(arm.true_pose(arm.robot.tips[0])) @ arm.true_pose("cube"))[:3, 3]
 
 
-@pytest.mark.parametrize("emulate", [False, True])
-def test_the_so101_holds_with_a_bounded_effort_and_carries_the_cube_as_part_of_its_hand(emulate):
+def test_the_so101_holds_with_a_bounded_effort_and_carries_the_cube_as_part_of_its_hand():
     ledge = box("ledge", (0.05, 0.05, 0.02), (0.17, -0.1, 0.01))
     robot, scene = over(load("so101"), 0.2, 0, 0.02), Scene(Floor(), (CUBE, ledge))
-    with lk.connect(robot, scene=scene, emulate=emulate) as arm:
+    with lk.connect(robot, scene=scene, emulate=True) as arm:
         assert arm.grip(0.3).holding and arm.enabled
         assert arm.simulator.read().effort[5] == pytest.approx(-0.3, abs=0.03)
         arm.move_line([0.2, 0, 0.06], direction="down")
@@ -60,6 +60,25 @@ def test_the_pandas_soft_fingers_press_with_the_whole_effort_and_nothing_slips(e
         assert arm.read().effort[7] == pytest.approx(-8, abs=0.3)
         assert np.linalg.norm(in_hand(arm) - before) < 2e-4 * seconds
         assert arm.true_pose("cube")[2, 3] == pytest.approx(0.06, abs=0.002)
+
+
+def test_the_cube_stays_part_of_the_hand_through_a_stop_and_a_second_grip():
+    robot = over(load("so101"), 0.2, 0, 0.02)
+    lifted = over(robot, 0.2, 0, 0.06).home_q
+    ledge = box("ledge", (0.05, 0.05, 0.02), (0.17, -0.1, 0.01))
+    with lk.connect(robot, scene=Scene(Floor(), (CUBE, ledge))) as arm:
+        assert arm.grip().holding
+        raising = np.array([robot.home_q[:5], lifted[:5]])
+        arm.sweep(Trajectory(robot.joint_names[:5], np.array([0.1, 1.0]), raising))  # not planned
+        assert arm.grip(0.6).holding
+        arm.stop()
+        arm.sleep(0.2)
+        arm.enable()
+        with pytest.raises(lk.JobError, match="the goal collides: cube overlaps ledge"):
+            arm.move_to([0.17, -0.1, 0.032], direction="down")
+        assert arm.true_pose("cube")[2, 3] > 0.045
+        arm.home(wait=False)
+        assert list(arm.loop.status.running) == [True] * 5 + [False]  # the jaws stay shut
 
 
 def test_blocked_jaws_fail_to_release_and_a_cancelled_grip_stops():

@@ -45,6 +45,7 @@ class ControllerClient:
     def __init__(self, node: Node, robot: Robot, *, readings: bool = False) -> None:
         self.robot = robot
         self.listeners: list[Callable[[State], None]] = []
+        self.watchers: list[Callable[[LoopStatus], object]] = []  # are given each new status
         self.pace = ClockPace()
         self.state: State | None = None
         self.simulated = False  # whether the follower runs on simulated time
@@ -163,6 +164,8 @@ class ControllerClient:
             self._mismatch, self._their_model = f"controller_state makes no sense: {error}", "?"
         else:
             self.pace.observe(self._status.time, now)
+            for watcher in self.watchers:
+                watcher(self._status)
 
     def _compare(self, message: ControllerState) -> str:
         link = first_difference(self._model, message.model)

@@ -64,6 +64,7 @@ class ControllerServer:
         self._joints_out = node.create_publisher(JointState, "joint_states", 10)
         self._state_out = node.create_publisher(ControllerState, "controller_state", 1)
         mover = Mover(loop, Planner(robot, CollisionChecker(robot, scene)))
+        self.hands = mover.hands
         self.requests = LoopRequests(
             node, loop, mover, self._offset, self.publish_state, sim_time=self._state.sim_time
         )
@@ -78,6 +79,8 @@ class ControllerServer:
 
     def tick(self) -> None:
         """Go on with the requests that are waiting, and publish the state if that is due."""
+        if self._loop.robot.grippers and not self._loop.trouble:
+            self.hands.update(self._loop.status)  # so that `home` knows what has been moved
         self.requests.step()
         self.publish_state()
 

@@ -10,6 +10,7 @@ from functools import partial
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
+from std_msgs.msg import Empty
 
 from legkin_ros.control.goals import GoalError, GoalKind, GoalReason, GoalState
 from legkin_ros.control.link import Job
@@ -44,6 +45,9 @@ class MovingServer:
         self._display = display
         self.client = ControllerClient(node, planner.robot)
         self.mover = Mover(self.client, planner, display.watch.reading)
+        # Other nodes grip, release and move the arm too.
+        self.client.watchers.append(self.mover.hands.update)
+        node.create_subscription(Empty, "resets", lambda _: self.mover.hands.put_back(), 1)
         self.frames = Frames(node, planner.solver, lambda: self.client.status.position)
         self.turns = MutuallyExclusiveCallbackGroup()
         self._last: Goal | None = None

@@ -96,6 +96,7 @@ class SimNode:
     def _reset(self) -> str:
         self._simulator.reset()
         self._controller.drop(self._controller.robot.home_q, "stopped: the simulator was reset")
+        self._server.hands.put_back()
         self._resets_out.publish(Empty())
         return "back in the home pose"
 

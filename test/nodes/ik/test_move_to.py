@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 import yaml
 from action_msgs.msg import GoalStatus
+from control_msgs.action import GripperCommand
+from control_msgs.msg import GripperCommand as JawsCommand
 from geometry_msgs.msg import Point, TransformStamped, Twist, TwistStamped, Vector3
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import JointState
@@ -92,6 +94,35 @@ def test_it_goes_round_the_wall_with_feedback_and_ends_once_it_is_there(arm):
     assert arm.pose()[:3, 3] == pytest.approx([0.2, -0.1, 0.06], abs=2e-3)
 
 
+def test_home_and_move_to_know_where_the_cube_has_gone_until_a_reset(arm):
+    def down(*xyz):
+        return arm.go(targets=[at(*xyz, (0, 0, -1))], duration=0.7, path=MoveTo.Goal.LINE)
+
+    def jaws(position):
+        command = JawsCommand(position=position)
+        name = "gripper_controller/gripper_cmd"
+        handle = arm.probe.send_goal(GripperCommand, name, None, command=command)
+        return arm.finish(handle.get_result_async()).result
+
+    def home():
+        answer = arm.probe.call(Trigger, "home")
+        assert answer.success, answer.message
+        arm.step(0.1)
+        arm.probe.until(lambda: not any(arm.states[-1].running) or arm.step(0.3))
+
+    assert not (down(0.2, 0.05, 0.06).status or down(0.2, 0.05, 0.015).status)
+    assert jaws(-0.17).stalled
+    home()  # not planned by the ik node
+    assert "cube would hit floor" in down(0.2, 0.12, 0.011).message
+    assert down(0.2, 0.12, 0.016).status == 0
+    jaws(0.6)
+    home()
+    assert "would hit cube" in down(0.217, 0.13, 0.015).message
+    assert arm.probe.call(Trigger, "reset").success
+    arm.step(0.1)
+    arm.probe.until(lambda: "would hit cube" in down(0.222, 0.056, 0.015).message)
+
+
 def test_a_cancel_brakes_and_leaves_the_robot_enabled_but_a_stop_fails_the_goal(arm):
     swing = {"joints": JointState(name=["shoulder_pan"], position=[-1.0]), "duration": 4.0}
     handle, future = arm.send(**swing)
@@ -143,12 +174,14 @@ def test_targets_may_be_in_any_tf_frame(arm):
     timer = arm.probe.node.create_timer(0.1, lambda: moving.publish(mug))
     moving = arm.probe.node.create_publisher(TFMessage, "/tf", 10)
     arm.probe.until(moving.get_subscription_count)
-    # Along the mug's x and against its y is along the base's y and x.
-    result = arm.go(frame_id="mug", targets=[at(0, -0.05, 0.1, (0.08, -0.25, -0.3))])
+    # Along the mug's x and against its y is along the base's y and x. The arm can point only away
+    # from its first axis, which is at x = 0.039.
+    result = arm.go(frame_id="mug", targets=[at(0, -0.05, 0.1, (0.08, -0.211, -0.3))])
     timer.cancel()
     assert result.status == 0, result.message
     assert arm.pose()[:3, 3] == pytest.approx([0.25, 0.08, 0.1], abs=2e-3)
     before = arm.pose()
+    assert before[:3, 2] == pytest.approx(np.divide([0.211, 0.08, -0.3], 0.3754), abs=0.02)
     assert arm.go(frame_id="grasp", targets=[at(0, 0, -0.03)]).status == 0
     assert arm.pose()[:3, 3] == pytest.approx((before @ [0, 0, -0.03, 1])[:3], abs=2e-3)
 
