@@ -51,7 +51,8 @@ class BodyPose:
         if attitude is None:
             self._fit(feet)
         else:
-            self._attitude = from_rpy(*rpy_of(attitude)[:2], 0.0)
+            roll, pitch, _ = rpy_of(attitude)
+            self._attitude = from_rpy(roll, pitch, 0.0)
             self._planted = feet @ self._attitude.T
         slowest = float(legs.max_speed.min())
         speed = legs.home_height * min(_FROUDE * math.sqrt(GRAVITY / legs.home_height), slowest / 4)

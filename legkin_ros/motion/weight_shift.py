@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import ConvexHull, QhullError
 from scipy.spatial.transform import Rotation
 
@@ -98,7 +99,7 @@ def shift_time(legs: Legs) -> float:
     return 8 * math.sqrt(legs.home_height / GRAVITY)
 
 
-def _support(feet: Array, center: Array, size: float) -> tuple[Array, Array]:
+def _support(feet: Array, center: Array, size: float) -> tuple[NDArray[np.bool_], Array]:
     """Which feet it would stand on, on a level floor, and that floor's normal.
 
     With a foot raised it could also rest tipped on to that one, so the most upright way counts.

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from legkin_ros.control.plant import State
 from legkin_ros.derive.heading import CORNERS
@@ -151,7 +152,9 @@ class WalkRecorder:
             if robot.joints[leg.joints[-1]] in robot.path(joint.child)
         }
         self._trunk = {link for link in robot.links if body_of(robot, link) == robot.root}
-        self._rows: list[tuple[float, Array, Array, Array, Array, tuple[float, ...], Array]] = []
+        self._rows: list[
+            tuple[float, Array, Array, NDArray[np.bool_], Array, tuple[float, ...], Array]
+        ] = []
         self._footholds: Array | None = None
         self._up_at = -math.inf  # when it was last on its feet
         self.fell = False
@@ -210,7 +213,7 @@ class WalkRecorder:
 
     def _truth(
         self, simulator: Simulator, time: float, joints: Array
-    ) -> tuple[Array, Array, Array]:
+    ) -> tuple[Array, NDArray[np.bool_], Array]:
         legs, root = self._walker.legs, simulator.ground_truth().pose
         rotation = root[:3, :3] @ legs.root_in_body.T
         feet = root[:3, 3] + legs.fk(joints[legs.indices]).positions @ rotation.T
