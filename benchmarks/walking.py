@@ -53,7 +53,7 @@ def step_cost() -> Row:
             trajectory = walker.step(state.time, command)
             costs.append(time.perf_counter() - start)
             assert trajectory is not None
-            rig.controller.submit(trajectory, "walk:")
+            rig.controller.submit(trajectory, rig.controller.follower.tags[0])
             rig.controller.run(PERIOD)
     cost = float(np.median(costs))
     measured = f"{cost * 1e6:.0f} µs, {cost / PERIOD:.1%} of the period"
