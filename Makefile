@@ -37,7 +37,7 @@ endif
 BASE_PYTHON = "$$(.venv/bin/python -c 'import sys; print(sys._base_executable)')"
 UBUNTU_LAYER := $(if $(filter 3.11.%,$(shell $(PYTHON) --version)),.venv-ubuntu/.installed)
 
-.PHONY: setup solvers demo test lint bench soak clean
+.PHONY: setup solvers demo test pytest lint bench soak clean
 
 setup: install/.built solvers
 
@@ -76,9 +76,9 @@ solvers: .venv/.packages
 demo: setup
 	$(IN_ENV) python tools/demo.py out
 
-lint: .venv/.packages
-	source .venv/bin/activate && ruff check . && ruff format --check . && \
-		nice python -m mypy && lint-imports
+# mypy reads the generated messages.
+lint: install/.built
+	$(IN_ENV) ruff check . && ruff format --check . && python -m mypy && lint-imports
 
 # Ubuntu's versions of the Python packages, and over them what a workspace installs.
 .venv-ubuntu/.installed: requirements/ubuntu-24.04.txt requirements/python-jazzy.txt pyproject.toml \
@@ -90,8 +90,10 @@ lint: .venv/.packages
 		nice $(BASE_PYTHON) tools/install_dependencies.py --into .venv-ubuntu/workspace
 	@touch $@
 
+test: lint pytest
+
 # One worker more than there are cores, since the tests in real time mostly wait.
-test: setup lint $(UBUNTU_LAYER)
+pytest: setup $(UBUNTU_LAYER)
 	$(IN_ENV) python -m pytest -n $$(($$(nproc) + 1)) --maxprocesses 4 --dist loadfile \
 		--no-loadscope-reorder
 
