@@ -68,10 +68,12 @@ class Lockstep:
 
         def found():
             now = self._advance()
-            self.probe.spin(0.02)
-            return (
-                self.odom and self.truth and abs(now - self._odom_time()) < self._age + PERIOD / 2
-            )
+            # A busy computer's walk node would never catch up with steps that do not wait for it.
+            for _ in range(10 if self.odom else 1):
+                self.probe.spin(0.02)
+                if self.odom and abs(now - self._odom_time()) < self._age + PERIOD / 2:
+                    return bool(self.truth)
+            return False
 
         self.probe.until(found, "odom")
         self.run(0.4)

@@ -73,11 +73,13 @@ def test_the_quadruped_gets_up_and_walks_through_the_hardware_node():
         for time in range(1, 11):  # a robot that has not started yet is nothing to warn of
             probe.publish("/clock", Clock(clock=stamp(time)))
             probe.spin(0.03)
-        assert not transforms and "no odometry" not in system.log
+        assert not transforms and "no imu" not in system.log
         probe.until(lambda: bench.advance() and transforms)
-        assert transforms[0].transforms[0].transform.translation.z == pytest.approx(0.4)
-        system.wait_for_log("the transform from odom is the home pose")
-        assert not rig.odom
+        # Until an IMU is heard, the odometry is by the legs alone.
+        system.wait_for_log("no imu is heard")
+        lying = rehearsal.emulator.simulator.ground_truth().pose[2, 3]
+        height = transforms[0].transforms[0].transform.translation.z
+        assert height == pytest.approx(lying, abs=0.05) and lying < 0.25
 
         bench.has_imu = True
         rig.find()
