@@ -144,7 +144,11 @@ def test_a_parameter_changes_the_height_in_mid_walk_unless_it_is_out_of_reach(ri
 
 @pytest.mark.parametrize(
     ("service", "cause"),
-    [("stop", "stopped: on request"), ("home", "replaced by homing")],
+    [
+        ("stop", "stopped: on request"),
+        ("home", "replaced by homing"),
+        ("reset", "stopped: the sim"),
+    ],
 )
 def test_once_interrupted_it_ignores_a_stream_that_carries_on(rig, service, cause):
     rig.run(0.4, Twist(0.2))
