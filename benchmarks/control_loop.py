@@ -11,7 +11,7 @@ import sys
 import termios
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection as PipeEnd
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -78,6 +78,8 @@ def emulate(links: list[Path], pipe: PipeEnd) -> None:
     heard: list[tuple[float, bytes]] = []
     with Emulator(dog(), links) as emulator:
         emulator.lines[0].tap = lambda data: heard.append((time.monotonic(), data))
+        with suppress(OSError):  # a motor never waits for the computer's other programs
+            os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(10))
         pipe.send(None)
         for _ in steps(emulator):
             if pipe.poll():
@@ -137,6 +139,7 @@ def paused_terminal(robot: Connection, end: float) -> None:
 def large_trajectories(robot: Connection, end: float) -> None:
     """One after the other, the last just before the stop."""
     large = squats(robot.robot, 4 * 2**20 // (13 * 8), 0.01)
+    large = Trajectory(large.joint_names, large.times + 0.2, large.positions)
     while time.monotonic() < end:
         robot.loop.send(large, "")
 
