@@ -12,6 +12,7 @@ from legkin_ros.model.scene import Scene
 from legkin_ros.model.transforms import GRAVITY, Array, inverse
 from legkin_ros.sim.engine import TIMESTEP, BodyState, Contact, mimic_map
 from legkin_ros.sim.engine_urdf import engine_urdf
+from legkin_ros.sim.pybullet_rotors import UNLIMITED, PybulletRotors
 from legkin_ros.sim.pybullet_scene import PybulletScene
 from legkin_ros.sim.quiet import silenced
 
@@ -20,9 +21,7 @@ with silenced():
 
 _MAX_SUBSTEPS = 200
 _MAX_JOINT_SPEED = 100.0
-_UNLIMITED = 1e9
-_ROTOR_SLIP = 0.01  # s in which a rotor takes up its joint's speed
-_SUBSTEP = 0.0004  # s: links are made heavy enough for substeps of about this length
+_LINKS_SHARE = 0.05  # of an armature
 
 
 class PybulletEngine:
@@ -63,10 +62,13 @@ class PybulletEngine:
         self._couple_mimics()
         scene = scene or Scene()
         self._scene = PybulletScene(client, scene.floor_under(robot), scene.objects)
-        self._rotor = self._add_rotors() / _ROTOR_SLIP  # the damping of each rotor's coupling
-        self._has_rotors = bool(self._rotor.any())
+        flywheels = self._share_armatures()
+        geared = zip(self.actuated, flywheels.tolist(), strict=True)
+        self._rotors = PybulletRotors(
+            client, body, {j: inertia for j, inertia in geared if inertia}
+        )
         with silenced():
-            self._mobility = self._worst_mobility()
+            self._mobility = self._worst_mobility(flywheels)
         self._damping = np.array([joint.damping for joint in robot.actuated])
         self._kp = self._kd = self._effort = np.zeros(len(self.actuated))
         self.substeps, self._too_stiff = 0, False
@@ -93,7 +95,8 @@ class PybulletEngine:
             pb.resetBasePositionAndOrientation(
                 self.body_id, pose[:3, 3], _quaternion(pose), self.client
             )
-        self._effort = self._rotor_speed = np.zeros(len(q))
+        self._rotors.rest()
+        self._effort = np.zeros(len(q))
         self._read()
 
     def set_gains(self, kp: Array, kd: Array) -> None:
@@ -104,7 +107,7 @@ class PybulletEngine:
         # stiffness k per unit inertia. Asking for under 1 also keeps it from ringing.
         d, k = (
             np.linalg.eigvals(self._mobility * gain).real.max(initial=0.0)
-            for gain in (kd + self._damping + self._rotor, kp)
+            for gain in (kd + self._damping, kp)
         )
         rate = (d + math.sqrt(d * d + 2 * k)) / 2
         self.substeps = min(max(math.ceil(rate * TIMESTEP), 2), _MAX_SUBSTEPS)
@@ -119,12 +122,11 @@ class PybulletEngine:
         for _ in range(self.substeps):
             effort = drive - self._kp * self._q - self._kd * self._v
             effort = np.minimum(np.maximum(effort, self._least), self._most)
-            on_links = effort + self._turn_rotors() if self._has_rotors else effort
             pb.setJointMotorControlArray(
                 self.body_id,
                 self.actuated,
                 pb.TORQUE_CONTROL,
-                forces=on_links.tolist(),
+                forces=effort.tolist(),
                 physicsClientId=self.client,
             )
             pb.stepSimulation(self.client)
@@ -182,18 +184,15 @@ class PybulletEngine:
         self._q = np.array([state[0] for state in states])
         self._v = np.array([state[1] for state in states])
 
-    def _add_rotors(self) -> Array:
-        """Stand in for the servos' armature, which PyBullet lacks.
+    def _share_armatures(self) -> Array:
+        """Give each link a little of its servo's armature, and return the rest for the flywheels.
 
-        A little of it goes into the link's own inertia, or a strong servo on a light link would
-        need hundreds of substeps. The rest is returned, and turns as a flywheel that a stiff
-        damper couples to the joint.
+        The constraint solver converges slowly where a heavy flywheel is geared to a light link.
         """
         flywheels = []
         for joint in self._robot.actuated:
             servo, link = self._robot.servos[joint.name], self._joints[joint.name]
-            needed = (servo.kd + servo.armature / _ROTOR_SLIP) * _SUBSTEP
-            share = 0.0 if joint.type == "prismatic" else min(needed, servo.armature)
+            share = 0.0 if joint.type == "prismatic" else _LINKS_SHARE * servo.armature
             if share:
                 moments = np.add(pb.getDynamicsInfo(self.body_id, link, self.client)[2], share)
                 pb.changeDynamics(
@@ -201,12 +200,6 @@ class PybulletEngine:
                 )
             flywheels.append(servo.armature - share)
         return np.array(flywheels)
-
-    def _turn_rotors(self) -> Array:
-        """Advance the flywheels by a substep, and return their efforts on the joints."""
-        slip = self._rotor_speed - self._v
-        self._rotor_speed = self._rotor_speed - slip * (TIMESTEP / self.substeps / _ROTOR_SLIP)
-        return self._rotor * slip
 
     def _remove_defaults(self) -> None:
         """Switch off the air drag that PyBullet adds unasked."""
@@ -228,13 +221,13 @@ class PybulletEngine:
         for joint in self._robot.joints.values():
             if joint.moves:
                 gears = 0.0 if joint.mimic else self._robot.servos[joint.name].friction
-                pb.setJointMotorControl2(
-                    self.body_id,
-                    self._joints[joint.name],
-                    pb.VELOCITY_CONTROL,
-                    force=joint.friction + gears,
-                    physicsClientId=self.client,
-                )
+                own = self.body_id, self._joints[joint.name]
+                # On the light side of a gear, friction would slow the constraint solver down.
+                rubbing = self._rotors.axles.get(own[1], own)
+                for place, force in (own, 0.0), (rubbing, joint.friction + gears):
+                    pb.setJointMotorControl2(
+                        *place, pb.VELOCITY_CONTROL, force=force, physicsClientId=self.client
+                    )
 
     def _couple_mimics(self) -> None:
         zero = (0, 0, 0)
@@ -251,11 +244,11 @@ class PybulletEngine:
                     gearRatio=-joint.mimic.multiplier,
                     relativePositionTarget=joint.mimic.offset,
                     erp=0.2,
-                    maxForce=_UNLIMITED,
+                    maxForce=UNLIMITED,
                     physicsClientId=self.client,
                 )
 
-    def _worst_mobility(self) -> Array:
+    def _worst_mobility(self, flywheels: Array) -> Array:
         """The inverse mass matrix of the actuated joints, in each of a spread of poses."""
         robot = self._robot
         names, matrix, offset = mimic_map(robot)
@@ -268,6 +261,7 @@ class PybulletEngine:
         for q in (robot.home_q, np.clip(0.0, robot.lower, robot.upper), *spread):
             positions = (matrix @ q + offset)[order].tolist()
             mass = np.array(pb.calculateMassMatrix(self.body_id, positions, 0, self.client))
+            mass[rows, rows] += flywheels
             mobilities.append(np.linalg.pinv(mass)[np.ix_(rows, rows)])
         return np.array(mobilities)
 
