@@ -202,16 +202,12 @@ class PybulletEngine:
         return np.array(flywheels)
 
     def _remove_defaults(self) -> None:
-        """Switch off the air drag that PyBullet adds unasked."""
-        for link in self._links.values():
-            pb.changeDynamics(
-                self.body_id,
-                link,
-                linearDamping=0,
-                angularDamping=0,
-                lateralFriction=1.0,  # multiplied by the floor's
-                physicsClientId=self.client,
-            )
+        """Switch off the air drag that PyBullet adds unasked, and leave friction to the scene."""
+        body, client = self.body_id, self.client
+        # A call that sets a damping acts on the base, whichever link it names.
+        pb.changeDynamics(body, -1, linearDamping=0, angularDamping=0, physicsClientId=client)
+        for link in self._links.values():  # a contact has the product of both sides' values
+            pb.changeDynamics(body, link, lateralFriction=1.0, physicsClientId=client)
 
     def _set_friction(self) -> None:
         """Replace PyBullet's joint motors by dry friction: a weak motor that aims at rest.

@@ -131,3 +131,14 @@ def test_a_hanging_robots_scene_is_in_its_root_links_frame():
     assert CollisionChecker(robot, scene)(robot.home_q)[1] == "ball"
     with Simulator(robot, scene=scene) as simulator:
         assert simulator.true_pose("FL_foot") == pytest.approx(foot)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("friction", [0.2, 0.4])
+def test_a_robot_slides_to_rest_as_the_floors_friction_says(engine, friction):
+    with Simulator(load("a1"), engine, scene=Scene(Floor(friction=friction))) as simulator:
+        simulator.sleep_until(0.1)
+        simulator.shove([3.0, 0, 0])
+        simulator.sleep_until(0.6)
+        lost = 3.0 - simulator.ground_truth().linear_velocity[0]
+    assert lost == pytest.approx(friction * 9.81 * 0.5, rel=0.1)
