@@ -80,13 +80,11 @@ def climb(kind: str, size: float) -> Row:
             ages.append(seconds(truth[-1].header.stamp) - seconds(message.header.stamp))
 
         probe.node.create_subscription(JointTrajectory, "joint_trajectory", hear, 10)
-        truth[:], start = truth[-1:], time.monotonic()
-        while (last := rows(truth[-1:])[0])[1] < end:
-            if last[0] - seconds(truth[0].header.stamp) > 2 * end / SPEED + 1:
-                break
+        began, start = seconds(truth[-1].header.stamp), time.monotonic()
+        while (last := rows([truth[-1]])[0])[1] < end and last[0] - began < 2 * end / SPEED + 1:
             probe.publish("cmd_vel", twist_message(Twist(SPEED)))
             probe.spin(0.05)
-        pace = (last[0] - seconds(truth[0].header.stamp)) / (time.monotonic() - start)
+        pace = (last[0] - began) / (time.monotonic() - start)
     crossed = last[1] >= end and abs(last[2]) < 0.5 and np.abs(rows(truth)[:, 4:6]).max() < 0.87
     measured = (
         f"{last[1]:.2f} of {end:.2f} m, {pace:.2f} of real time; trajectories "

@@ -73,7 +73,8 @@ def drive(robot, port, report, threaded=False):
 
     if threaded:
         threading.Thread(target=loop).start()
-        time.sleep(300)
+        while True:  # Python misses a signal that comes just before a sleep, until that sleep ends
+            time.sleep(0.05)
     loop()
     report.send(plant.fault)
 

@@ -416,6 +416,6 @@ def test_joint_moves_and_the_way_home_are_checked_for_collisions():
         planner.move_joints(rest, beyond)
     assert planner.home(rest)[1] == ""
 
-    walled = Planner(robot, lambda q: ("a", "b") if 0.2 < q[0] < 0.3 else None)
-    assert "a would hit b" in walled.home(Present.at_rest(with_leg(robot, 0.5, 0.5, 1)))[1]
+    walled = Planner(robot, lambda q: ("FL_calf", "trunk") if 0.2 < q[0] < 0.3 else None)
+    assert "would hit trunk" in walled.home(Present.at_rest(with_leg(robot, 0.5, 0.5, 1)))[1]
     assert not walled.home(Present.at_rest(with_leg(robot, 0.25, 0.5, 1)))[1]

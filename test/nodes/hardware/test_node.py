@@ -66,7 +66,9 @@ def test_after_a_brown_out_joint_states_pause_until_rest_is_confirmed():
         assert (elbow.level, values["temperature_c"], values["lost_frames"]) == (b"\0", "35", "0")
         assert robot.joints[-1].position == pytest.approx([-0.51, 1.84], abs=1e-3)
 
-        robot.joints.clear()
+        while robot.joints:  # until all that was sent has been heard
+            robot.joints.clear()
+            probe.spin(0.1)
         emulator.cut_power("elbow")
         robot.run(0.1)
         emulator.restore_power()
