@@ -132,6 +132,7 @@ NAMES: dict[str, str] = {
     "kinematics.chain:NUMERIC_ANGLE_TOLERANCE": "kinematics.compiled:NUMERIC_ANGLE_TOLERANCE",
     "kinematics.chain:NUMERIC_TOLERANCE": "kinematics.compiled:NUMERIC_TOLERANCE",
     "kinematics.kernels.descent:ANGLE_WEIGHT": "kinematics.kernels.records:ANGLE_WEIGHT",
+    "kinematics.kernels.jit:section": "kinematics.kernels.jit:inline",
     "kinematics.kernels.solve:POSES": "kinematics.kernels.records:POSES",
     "kinematics.workspace:Reach": "kinematics.workspace:ReachRange",
     "kinematics.workspace:Section": "kinematics.workspace:CrossSection",

@@ -311,6 +311,7 @@ class Chain:
         """Compiles now what a later call might otherwise stop to compile, as in a control loop."""
         for compiled in (self._compiled, self._aimed(None)):
             compiled.link_numeric_solver()
+            compiled.link_orientation()
             compiled.solve(_NO_REPORTS, self.home, _NO_REPORTS, _NO_REPORTS, POSITIONS)
         self.fk(self.home)
         self.jacobian(self.home)

@@ -7,8 +7,9 @@ import numpy as np
 
 from legkin_ros.kinematics.geometry import ClosedForm, planar_arm, recognise
 from legkin_ros.kinematics.kernels.jit import Kernel
+from legkin_ros.kinematics.kernels.orientation import measure_orientation, read_orientation
 from legkin_ros.kinematics.kernels.records import DIRECTION, PITCH, POSES, POSITIONS
-from legkin_ros.kinematics.kernels.solve import UNLINKED, ik_kernel
+from legkin_ros.kinematics.kernels.solve import NEEDS_NUMERIC, NEEDS_ORIENTATION, ik_kernel
 from legkin_ros.kinematics.packing import axis_lines, pack, pack_closed_form
 from legkin_ros.model.parts import Joint, Vector
 from legkin_ros.model.robot import Robot
@@ -67,7 +68,7 @@ class CompiledChain:
 
     @cached_property
     def kernel(self) -> Kernel:
-        """`ik_kernel`, for `models`. If it answers `UNLINKED`, go through `solve`."""
+        """`ik_kernel`, for `models`. If its status is negative, go through `solve`."""
         if self.form:
             pack_closed_form(self.models, self._path, self.form)
         return ik_kernel()
@@ -78,13 +79,22 @@ class CompiledChain:
 
         self.models["numeric"] = numeric_solver().address
 
+    def link_orientation(self) -> None:
+        """Makes the kernels for poses, directions and pitches ready, compiling them if need be."""
+        # In this order, since another thread takes the second to mean that both are there.
+        self.models["measure_orientation"] = measure_orientation().address
+        self.models["read_orientation"] = read_orientation().address
+
     def solve(
         self, targets: Array, seeds: Array, qs: Array, reports: Array, flags: int
     ) -> tuple[int, float, float, int]:
         """Runs `ik_kernel`, whose arguments these are, on contiguous arrays of any shape."""
         arrays = targets.ravel(), seeds.ravel(), qs.ravel(), reports.ravel()
         outcome = self.kernel(self.models, *arrays, flags)
-        if outcome[0] == UNLINKED:
+        if outcome[0] == NEEDS_ORIENTATION:
+            self.link_orientation()
+            outcome = self.kernel(self.models, *arrays, flags)
+        if outcome[0] == NEEDS_NUMERIC:
             self.link_numeric_solver()
             outcome = self.kernel(self.models, *arrays, flags)
         return outcome

@@ -74,5 +74,6 @@ class ChainGroup:
             tolerances = chain.tolerance, chain.angle_tolerance
             compiled = CompiledChain(chain.robot, path, self.joint_names, True, *tolerances, axis)
             compiled.link_numeric_solver()
+            compiled.link_orientation()
             self._models[k, axis] = compiled
         return self._models[k, axis]

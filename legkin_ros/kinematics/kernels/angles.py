@@ -23,6 +23,12 @@ _ROUNDER = 1.5 * 2.0**52  # a sum with this is a whole number, which its last bi
 
 
 @inline
+def times(a: complex, b: complex) -> complex:
+    """`a` times `b`. Numba's own product also provides for infinities, and is slow to compile."""
+    return complex(a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real)
+
+
+@inline
 def _nearest_entry(steps: float) -> tuple[float, complex]:
     shifted = np.float64(steps + _ROUNDER)
     return float(shifted) - _ROUNDER, _TABLE[shifted.view(np.int64) & (_ENTRIES - 1)]
@@ -35,7 +41,7 @@ def phasor(angle: float) -> complex:
     x = angle - steps * _STEP - steps * _STEP_REST
     xx = x * x
     cosine_less_one = xx * (-1 / 2 + xx * (1 / 24 - xx * (1 / 720)))
-    return entry + entry * complex(cosine_less_one, x + x * xx * (-1 / 6 + xx * (1 / 120)))
+    return entry + times(entry, complex(cosine_less_one, x + x * xx * (-1 / 6 + xx * (1 / 120))))
 
 
 @inline

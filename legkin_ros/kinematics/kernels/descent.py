@@ -5,8 +5,6 @@ Several tips have a model and a scratch record each, side by side. The first hol
 
 import math
 
-import numpy as np
-
 from legkin_ros.kinematics.kernels.angles import TURN
 from legkin_ros.kinematics.kernels.jit import beside, inline, kernel
 from legkin_ros.kinematics.kernels.limits import clip, copy
@@ -15,8 +13,7 @@ from legkin_ros.kinematics.kernels.residual import closes, measure, settled
 from legkin_ros.kinematics.kernels.step import linearise, step
 from legkin_ros.model.transforms import Array
 
-# Not True and False, for each of which Numba would compile `descend` once more.
-PATIENT, HASTY = np.bool_(True), np.bool_(False)
+PATIENT, HASTY = True, False
 
 
 @inline

@@ -2,6 +2,7 @@
 
 from legkin_ros.kinematics.kernels.angles import phase, phasor
 from legkin_ros.kinematics.kernels.jit import family, kernel
+from legkin_ros.kinematics.kernels.orientation import pitched
 from legkin_ros.kinematics.kernels.position_families import (
     allowed_angle,
     line,
@@ -9,7 +10,6 @@ from legkin_ros.kinematics.kernels.position_families import (
     shoulder,
 )
 from legkin_ros.kinematics.kernels.records import PITCH, Model, Work
-from legkin_ros.kinematics.kernels.residual import pitched
 from legkin_ros.kinematics.kernels.subproblems import align, at_height
 from legkin_ros.kinematics.kernels.vectors import across, add, dot, load, scale, sub, turn, unturn
 

@@ -1,7 +1,7 @@
 """How kernels are compiled: on first use, for one signature, and cached on disk."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from numba.core import cgutils
 from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
 
+from legkin_ros.kinematics.kernels.compiler import KernelCompiler, part, scalar_loops
 from legkin_ros.kinematics.kernels.records import MODEL, WORK
 from legkin_ros.kinematics.machine_code import digest, load_or_compile
 from legkin_ros.model import forward
@@ -26,13 +27,10 @@ _FAMILY = types.int64(MODELS.dtype, _WORK)
 
 # Without Numba's runtime there is no reference counting, which would cost more than the maths.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
-_INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_OPTIONS}
 
 # For functions that only other kernels call.
-kernel: Callable[[Kernel], Kernel] = numba.njit(**_INNER)
-inline: Callable[[Kernel], Kernel] = numba.njit(forceinline=True, **_INNER)
-# For a big function with one caller. Each level of calls compiles all that is below it once more.
-section: Callable[[Kernel], Kernel] = numba.njit(inline="always", **_INNER)
+kernel: Callable[[Kernel], Kernel] = partial(part, **_OPTIONS)
+inline: Callable[[Kernel], Kernel] = partial(part, forceinline=True, **_OPTIONS)
 _intrinsic: Callable[[Kernel], Kernel] = intrinsic
 
 
@@ -44,20 +42,22 @@ def entry(signature: Any) -> Callable[[Kernel], Callable[[], Kernel]]:
     """
 
     def build(function: Kernel) -> Kernel:
-        dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+        options = _OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}
+        dispatcher = numba.njit(pipeline_class=KernelCompiler, **options)(function)
         return load_or_compile(function, dispatcher, signature)
 
     return lambda function: _lazy(function, build)
 
 
 def family(function: Kernel) -> Callable[[], Any]:
-    """Makes a getter of a solver, which `call_family` calls by its `.address`.
+    """Makes a getter of a kernel, which `call_family` calls by its `.address`.
 
     So one kernel serves all families of closed forms, and a robot compiles only what it needs.
     """
 
     def build(function: Kernel) -> CFunc:
-        callback = CFunc(function, (_FAMILY.args, _FAMILY.return_type), {}, dict(_OPTIONS))
+        signature = _FAMILY.args, _FAMILY.return_type
+        callback = CFunc(function, signature, {}, dict(_OPTIONS), KernelCompiler)
         load_or_compile(function, callback)
         return callback
 
@@ -69,7 +69,8 @@ def _lazy(function: Kernel, build: Callable[[Kernel], Any]) -> Callable[[], Any]
     def get() -> Any:
         # Numba's cache watches only the function's own file. The name makes it watch them all.
         function.__qualname__ = f"{function.__name__}_{_source_digest()}"
-        return build(function)
+        with scalar_loops():
+            return build(function)
 
     GETTERS.append(get)
     return get

@@ -13,6 +13,7 @@ NEAR_MISS = 0.01  # a closed form's angle this far past a limit may yet be polis
 
 @inline
 def clip(model: Model, j: int, value: float) -> float:
+    """The position within the limits of joint `j` that is nearest `value`, in rad or m."""
     return min(max(value, model.lower[j]), model.upper[j])
 
 
@@ -36,6 +37,7 @@ def barred(model: Model, work: Work, j: int, value: float) -> bool:
 
 @inline
 def copy(model: Model, source: Array, into: Array) -> None:
+    """Copies a position for each of the chain's joints from `source` to `into`."""
     for j in range(model.n):
         into[j] = source[j]
 

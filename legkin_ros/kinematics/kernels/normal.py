@@ -10,6 +10,7 @@ _Factors = tuple[Vector, Vector]  # of L·D·Lᵀ: L below its diagonal, and the
 
 @inline
 def add_outer(block: Block, u: Vector, v: Vector) -> Block:
+    """`block` plus the outer product of `u` and `v`."""
     return (
         add_scaled(block[0], u[0], v),
         add_scaled(block[1], u[1], v),

@@ -17,7 +17,7 @@ from legkin_ros.kinematics.kernels.descent import (
     reweigh,
     unwind,
 )
-from legkin_ros.kinematics.kernels.jit import beside, call_family, family, inline, kernel, section
+from legkin_ros.kinematics.kernels.jit import beside, call_family, family, inline, kernel
 from legkin_ros.kinematics.kernels.limits import clip, copy, largest_move, place
 from legkin_ros.kinematics.kernels.records import (
     ANGLE_WEIGHT,
@@ -61,7 +61,7 @@ def _reset_weights(model: Model, work: Work) -> None:
         work.trades |= each.kind
 
 
-@section
+@inline
 def _polish(model: Model, work: Work) -> None:
     """Closes `work.q` on the exact chain and, in a continuum, slides it towards the seed."""
     _reset_weights(model, work)
@@ -122,7 +122,7 @@ def _search(model: Model, work: Work, rows: int, restarts: int) -> bool:
     return ended
 
 
-@section
+@inline
 def _solve(model: Model, work: Work) -> int:
     """Leaves the answer, or the nearest miss, measured in `work.q`. Returns the status."""
     closed_form, rows = model.closed_form[work.kind], 0

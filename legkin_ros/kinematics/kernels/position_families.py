@@ -37,6 +37,7 @@ Triangle = tuple[Vector, Vector, Vector]  # the upper arm, the forearm, and shou
 
 @inline
 def line(model: Model, index: int) -> tuple[Vector, Vector]:
+    """The unit direction of the line with this `index`, and a point on it in metres."""
     return load(model.axes[index]), load(model.points[index])
 
 

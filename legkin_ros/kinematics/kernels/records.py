@@ -44,6 +44,8 @@ MODEL = np.dtype(
         ("reach", "f8"),  # the tip is never farther than this from the first joint; or infinite
         ("tips", "i8"),  # how many records, from this one on, are solved together
         ("numeric", "i8"),  # the address of the numeric solver, or 0 until it is first needed
+        ("read_orientation", "i8"),  # likewise, the two kernels for targets with an orientation
+        ("measure_orientation", "i8"),
         # One entry for each kind of target.
         ("closed_form", "i8", (4,)),  # the address of a family's kernel, or 0
         ("tolerances", "f8", (4, 2)),  # m and rad: what counts as reached
@@ -51,7 +53,7 @@ MODEL = np.dtype(
         # What a closed form reads: the axes as lines in the base frame, with every joint at zero.
         ("axes", "f8", (6, 3)),
         ("points", "f8", (6, 3)),
-        ("order", "u4", (3,)),  # which joint each of the first three lines belongs to
+        ("order", "i8", (3,)),  # which joint each of the first three lines belongs to
         ("backwards", "i8"),  # those three are listed from the tip to the base
         ("arm_axes", "f8", (3, 3)),  # their directions in the chain's own order
         ("end", "f8", (3,)),  # the point that they place: the tip, or the centre of a wrist
@@ -66,6 +68,8 @@ MODEL = np.dtype(
 
 WORK = np.dtype(
     [
+        ("given", "f8", (16,)),  # a target with an orientation, as the caller wrote it
+        ("width", "i8"),  # how many numbers a target has
         ("target", "f8", (4, 3)),  # x, y, z, origin
         ("kind", "i8"),
         ("too_far", "i8"),
@@ -98,6 +102,7 @@ WORK = np.dtype(
         ("mobility", "f8", _JOINTS),
         ("lines", "f8", (MAX_JOINTS + 1, 2, 3)),  # each joint's axis and origin; then the tip's
         ("jacobian", "f8", (MAX_JOINTS, 2, 3)),  # each column, as linear and angular parts
+        ("turned", "f8", (3, 3)),  # the tip's axes, for `measure_orientation`
         ("residual", "f8", (2, 3)),  # of the pose that was measured last, like the two below
         ("error", "f8"),
         ("angle_error", "f8"),

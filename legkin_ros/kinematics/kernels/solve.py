@@ -4,13 +4,14 @@ import math
 
 from numba import types
 
-from legkin_ros.kinematics.kernels.jit import FLAT, MODELS, call_family, entry, new_work, section
+from legkin_ros.kinematics.kernels.jit import FLAT, MODELS, call_family, entry, inline, new_work
 from legkin_ros.kinematics.kernels.limits import NEAR_MISS, copy, largest_move, place
 from legkin_ros.kinematics.kernels.records import (
     DIRECTION,
     INVALID_TARGET,
     OK,
     POLISH,
+    POSITIONS,
     SEARCH,
     UNREACHABLE,
     Model,
@@ -25,10 +26,11 @@ from legkin_ros.model.transforms import Array
 PATH = 4  # each solution seeds the next target, and the first failure ends the call
 EVERY_BRANCH = 8  # one target, whose branches all go to the output
 
-UNLINKED = -1  # in place of a status: set `model.numeric`, and call again
+# In place of a status: the call has to be made again, once `model` has these addresses.
+NEEDS_NUMERIC, NEEDS_ORIENTATION = -1, -2
 
 
-@section
+@inline
 def _choose(model: Model, work: Work, rows: int, seed: Array, every: bool, out: Array) -> int:
     """Writes the best of a closed form's rows, or `every` good one. Returns how many."""
     for row in range(rows):
@@ -52,7 +54,7 @@ def _choose(model: Model, work: Work, rows: int, seed: Array, every: bool, out: 
         measure(model, work, work.q)
         if work.free or not settled(work, work.fineness):
             if not model.numeric:
-                return UNLINKED
+                return NEEDS_NUMERIC
             work.task = POLISH
             call_family(model.numeric, model, work)
         move = largest_move(model, work.q, seed)
@@ -82,6 +84,8 @@ def ik_kernel(
     """
     model, work = models[0], new_work()
     n, width, every = model.n, begin(model, work, flags & 3), flags & EVERY_BRANCH != 0
+    if work.kind != POSITIONS and not model.read_orientation:
+        return NEEDS_ORIENTATION, 0.0, 0.0, 0
     # From an exactly straight elbow, a polish could not tell which way to bend.
     work.spread = 1e-5 if model.flaw else 0.0
     work.fineness = 1e-3 if work.kind < DIRECTION else 1.0
@@ -110,8 +114,8 @@ def ik_kernel(
                         work.rows[rows, j] = work.seed[j]
                     rows += 1
                 found = _choose(model, work, rows, seed, every, out)
-            if found == UNLINKED or not (found or model.numeric):
-                return UNLINKED, 0.0, 0.0, 0
+            if found == NEEDS_NUMERIC or not (found or model.numeric):
+                return NEEDS_NUMERIC, 0.0, 0.0, 0
             if not found:
                 work.task = SEARCH
                 status = call_family(model.numeric, model, work)

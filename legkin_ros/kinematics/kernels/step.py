@@ -1,7 +1,7 @@
 """One step of the descent: the least change of the joints that mends the residual."""
 
 from legkin_ros.kinematics.kernels.forward import fill_jacobian
-from legkin_ros.kinematics.kernels.jit import beside, inline, kernel, section
+from legkin_ros.kinematics.kernels.jit import beside, inline, kernel
 from legkin_ros.kinematics.kernels.limits import clip, nearest_turn
 from legkin_ros.kinematics.kernels.normal import add_outer, solve_blocks
 from legkin_ros.kinematics.kernels.records import DIRECTION, Model, Work
@@ -33,7 +33,7 @@ def _project(work: Work, j: int, linear: Vector, angular: Vector) -> float:
     return dot(load(work.jacobian[j, 0]), linear) + dot(load(work.jacobian[j, 1]), angular)
 
 
-@section
+@inline
 def _for_one_tip(model: Model, work: Work, d: float, pull: float) -> None:
     """Solves the 6x6 normal equations directly."""
     a = c = (d, 0.0, 0.0), (0.0, d, 0.0), (0.0, 0.0, d)

@@ -7,7 +7,7 @@ near miss is, since rounding or a nearly ideal geometry may be all that is wrong
 
 import math
 
-from legkin_ros.kinematics.kernels.angles import phasor
+from legkin_ros.kinematics.kernels.angles import phasor, times
 from legkin_ros.kinematics.kernels.jit import inline, kernel
 from legkin_ros.kinematics.kernels.records import Work
 from legkin_ros.kinematics.kernels.vectors import across, cross, dot, scale, sub
@@ -51,7 +51,7 @@ def _either_side(work: Work, middle: complex, cosine: float, sine_squared: float
         sine_squared = work.spread
         cosine = math.copysign(math.sqrt(1.0 - sine_squared), cosine)
     side = complex(cosine, math.sqrt(sine_squared))
-    return likely, (middle * side, middle * side.conjugate())
+    return likely, (times(middle, side), times(middle, side.conjugate()))
 
 
 @inline
@@ -73,8 +73,8 @@ def at_distance(work: Work, h: Vector, v: Vector, w: Vector, d: Vector, seed: fl
     k = 1.0 / (a * b)
     middle = complex(k * dot(v, w), k * dot(h, cross(v, w)))
     # The law of cosines in factors, which keeps its digits when the triangle is flat.
-    inner = _gap(dd, (a - b) ** 2, dot(d, d) + abs(a - b) * (a + b))
-    outer = _gap((a + b) ** 2, dd, dot(d, d))
+    inner = _gap(dd, (a - b) * (a - b), dot(d, d) + abs(a - b) * (a + b))
+    outer = _gap((a + b) * (a + b), dd, dot(d, d))
     return _either_side(work, middle, 0.5 * k * (vv + ww - dd), 0.25 * k * k * inner * outer)
 
 
