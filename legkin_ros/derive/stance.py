@@ -9,6 +9,7 @@ import numpy as np
 
 from legkin_ros.derive.heading import upright, with_corners
 from legkin_ros.derive.mechanics import Poses, center_of_mass
+from legkin_ros.derive.rest_pose import rest_pose
 from legkin_ros.derive.shapes import outline
 from legkin_ros.model import forward
 from legkin_ros.model.forward import Frame, advance, as_frame, as_poses
@@ -100,9 +101,11 @@ def standing_height(robot: Robot) -> float | None:
         return None
     poses = _upright_poses(robot)
     height = float(poses[_trunk(robot)][2, 3] - _floor(robot.legs, poses))
-    profile = robot.profile.model_copy(update={"standing_height": height, "stance": None})
+    # The pose that is there, perhaps from a keyframe, must have no say.
+    stated: dict[str, object] = {"standing_height": height, "stance": None, "home": {}}
+    bare = replace(robot, profile=robot.profile.model_copy(update=stated))
     problems: list[Problem] = []
-    again = with_stance(replace(robot, profile=profile), problems)
+    again = with_stance(replace(bare, home=rest_pose(bare)), problems)
     same = np.allclose(again.home_q, robot.home_q, atol=1e-3)
     return height if same and height > 0 and not problems else None
 

@@ -4,7 +4,7 @@ import logging
 import math
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -95,11 +95,13 @@ def _tips(robot: Robot) -> Iterator[str]:
     yield "tips:"
     corners = {leg.tip: f"  # {leg.corner}" for leg in robot.legs if leg.corner}
     for tip in robot.tips:
-        joint = robot.path(tip)[-1]
-        entry = _text(tip)
+        joint, keys = robot.path(tip)[-1], {"link": _text(tip)}
         if robot.links[tip].added:
-            offset = ", ".join(map(_number, joint.origin[:3, 3]))
-            entry = f"{{link: {_text(joint.parent)}, offset: [{offset}]}}"
+            keys = {"link": _text(joint.parent), "offset": _vector(joint.origin[:3, 3])}
+        if tip in robot.tip_axes:
+            keys["axis"] = _vector(robot.tip_axes[tip])
+        pairs = ", ".join(f"{key}: {value}" for key, value in keys.items())
+        entry = f"{{{pairs}}}" if len(keys) > 1 else keys["link"]
         yield f"  - {entry}{corners.get(tip, '')}"
 
 
@@ -173,3 +175,7 @@ def _text(value: str) -> str:
 
 def _number(value: float) -> str:
     return np.format_float_positional(round(value, 6) + 0.0, trim="0")
+
+
+def _vector(values: Iterable[float]) -> str:
+    return f"[{', '.join(map(_number, values))}]"
