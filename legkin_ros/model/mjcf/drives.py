@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import mujoco
 import numpy as np
 
+from legkin_ros.model.mjcf.parallelograms import parallelogram
 from legkin_ros.model.parts import Mimic
 
 _TRANSMISSION = mujoco.mjtTrn
@@ -73,12 +74,8 @@ def _couplings(
 ) -> dict[int, tuple[int, float, float]]:
     """For each joint: the joint that leads it, which may be itself, the ratio and the offset."""
     ties: dict[int, list[tuple[int, int, float, float]]] = {joint: [] for joint in joints}
-    for equality in range(model.neq):
-        first, second = int(model.eq_obj1id[equality]), int(model.eq_obj2id[equality])
-        shift, ratio, *higher = model.eq_data[equality, :5].tolist()
-        if model.eq_type[equality] != mujoco.mjtEq.mjEQ_JOINT or not model.eq_active0[equality]:
-            continue
-        if first in ties and second in ties and not any(higher):
+    for equality in np.flatnonzero(model.eq_active0).tolist():
+        for first, second, ratio, shift in _linear(model, equality, joints):
             # MuJoCo couples each joint's distance from its `ref`.
             refs = model.qpos0[model.jnt_qposadr[[first, second]]].tolist()
             offset = refs[0] + shift - ratio * refs[1]
@@ -87,6 +84,7 @@ def _couplings(
                 ties[first].append((equality, second, 1 / ratio, -offset / ratio))
     # An equality has no direction. The joint with a motor leads, or else the first in the file.
     follows: dict[int, tuple[int, float, float]] = {}
+    broken: set[int] = set()
     for leader in sorted(joints, key=lambda joint: (joint not in actuated, joint)):
         pending = [] if leader in follows else [leader]
         follows.setdefault(leader, (leader, 1.0, 0.0))
@@ -97,9 +95,23 @@ def _couplings(
                 if other not in follows:
                     follows[other] = implied
                     pending.append(other)
-                if np.allclose(follows[other], implied, rtol=0, atol=1e-9):
-                    used.add(equality)
+                holds = np.allclose(follows[other], implied, rtol=0, atol=1e-9)
+                (used if holds else broken).add(equality)
+    used -= broken
     return follows
+
+
+def _linear(
+    model: mujoco.MjModel, equality: int, joints: Collection[int]
+) -> list[tuple[int, int, float, float]]:
+    """An equality as rows of (joint, other, ratio, shift): joint = ratio · other + shift."""
+    if model.eq_type[equality] == mujoco.mjtEq.mjEQ_CONNECT:
+        return [(*coupling, 0.0) for coupling in parallelogram(model, equality, joints)]
+    first, second = int(model.eq_obj1id[equality]), int(model.eq_obj2id[equality])
+    shift, ratio, *higher = model.eq_data[equality, :5].tolist()
+    if model.eq_type[equality] != mujoco.mjtEq.mjEQ_JOINT or any(higher):
+        return []
+    return [(first, second, ratio, shift)] if first in joints and second in joints else []
 
 
 def _shares(model: mujoco.MjModel, actuator: int) -> dict[int, float]:

@@ -35,13 +35,15 @@ def left_out(
 
     loops, others = [], []
     for number in np.flatnonzero(model.eq_active0).tolist():
+        if number in drives.equalities:
+            continue
         kind, ends = model.eq_type[number], (model.eq_obj1id[number], model.eq_obj2id[number])
         if kind == mujoco.mjtEq.mjEQ_CONNECT or kind == mujoco.mjtEq.mjEQ_WELD:
             if model.eq_objtype[number] == _OBJECT.mjOBJ_SITE:
                 ends = model.site_bodyid[ends[0]], model.site_bodyid[ends[1]]
             if any(end in bodies for end in ends):
                 loops.append(" to ".join(named(_OBJECT.mjOBJ_BODY, end) for end in ends))
-        elif number not in drives.equalities:
+        else:
             others.append(named(_OBJECT.mjOBJ_EQUALITY, number))
     couple = 'couple them with <equality><joint polycoef="offset ratio 0 0 0"/>, or remove them'
     yield from warn("closed-loop", "the tie from", loops, "is cut, so its loop is open", couple)

@@ -152,6 +152,25 @@ def test_what_cannot_be_carried_over_is_named(saved, addition, code, words):
     assert words in found.problems[0].where
 
 
+LINKAGE = """<mujoco><default><joint axis="0 1 0" range="-50 50"/><geom size="0.01"/></default>
+<worldbody><body name="palm"><geom/>
+  <body name="crank" pos=".03 0 0"><joint name="crank" ref="10"/><geom/>
+    <body name="pad" pos=".02 0 .05"><joint name="pad"/><geom/></body></body>
+  <body name="rocker" pos=".01 0 .01"><joint name="rocker" axis="0 -1 0"/><geom/></body>
+</body></worldbody>
+<equality><connect body1="pad" body2="rocker" anchor="-.02 0 .01"/></equality>
+<actuator><position joint="rocker" kp="5"/></actuator></mujoco>"""
+
+
+def test_a_parallelogram_follows_its_motor_and_another_linkage_is_named(saved):
+    found = inspect(path := saved(LINKAGE))
+    assert (found.robot.joint_names, found.problems) == (("rocker",), ())
+    _, data = posed(path, found.robot, [0.3])
+    assert data.ne == 3 and data.efc_pos[:3] == pytest.approx(0, abs=1e-12)  # the loop is closed
+    skewed = inspect(saved(LINKAGE.replace('anchor="-.02', 'anchor="-.0201')))
+    assert [p.code for p in skewed.problems] == ["closed-loop", "passive-joint"]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
@@ -265,3 +284,13 @@ def test_a_quadruped_walks(saved):
     done = legkin("walk", saved(dog()), "--vx", 0.3, "--seconds", 2, "--json")
     assert done.code == 0, done.err
     assert done.json["vx"] == pytest.approx(0.3, rel=0.15)
+
+
+def test_a_new_profile_keeps_the_keyframe_and_the_tools_axis(saved, tmp_path):
+    wide = dog().replace(" 0 .8 -1.6" * 4, " .2 .8 -1.6 -.2 .8 -1.6" * 2)
+    write_profile(lk.load(saved(wide)), tmp_path / "dog.yaml")
+    assert list(lk.load(tmp_path / "dog.yaml").home_q[:6]) == [0.2, 0.8, -1.6, -0.2, 0.8, -1.6]
+    tips = "{version: 1, tips: [{link: hand, axis: -y}]}"
+    noted = f'<custom><text name="legkin_profile" data="{tips}"/></custom></mujoco>'
+    write_profile(lk.load(saved(ARM.replace("</mujoco>", noted))), tmp_path / "arm.yaml")
+    assert list(lk.Chain(lk.load(tmp_path / "arm.yaml")).axis) == [0, -1, 0]
