@@ -16,7 +16,7 @@ import pybullet_data
 
 import legkin_ros as lk
 from benchmarks.kinematics import METRES, RADIANS, at_least, chains, make_case
-from benchmarks.kinematics_peers import Case, pinocchio_fk
+from benchmarks.kinematics_peers import IkCase, pinocchio_fk
 from benchmarks.report import Row, report
 from legkin_ros.model.transforms import Array
 from legkin_ros.sim.quiet import silenced
@@ -40,21 +40,21 @@ def arms() -> dict[str, lk.Chain]:
     }
 
 
-def aims(case: Case, q: Array) -> tuple[Array, Array]:
+def aims(case: IkCase, q: Array) -> tuple[Array, Array]:
     """The tool's positions and directions, by Pinocchio's FK."""
     fk = pinocchio_fk(case.urdf, case.chain.tip)
     poses = np.array([fk(row).homogeneous for row in q])
     return poses[:, :3, 3].copy(), poses[:, :3, :3] @ case.chain.axis
 
 
-def solved(case: Case, q: Array, points: Array, ways: Array) -> float:
+def solved(case: IkCase, q: Array, points: Array, ways: Array) -> float:
     reached, pointing = aims(case, q)
     within = ((case.chain.lower - 1e-9 <= q) & (q <= case.chain.upper + 1e-9)).all(axis=1)
     near = np.linalg.norm(reached - points, axis=1) <= METRES
     return float((within & near & (np.linalg.norm(pointing - ways, axis=1) <= RADIANS)).mean())
 
 
-def with_restarts(case: Case) -> Solve:
+def with_restarts(case: IkCase) -> Solve:
     """placo's position and axis tasks, stepped until they are met, from up to 20 starts."""
     chain = case.chain
     with silenced():
@@ -89,7 +89,7 @@ def with_restarts(case: Case) -> Solve:
     return solve
 
 
-def race_rows(case: Case) -> list[Row]:
+def race_rows(case: IkCase) -> list[Row]:
     """The solvers take turns in short laps, and each lap's least CPU time counts."""
     ik, seed = case.chain.ik, case.seed
     points, ways = aims(case, case.chain.sample(RACED))
@@ -115,7 +115,7 @@ def race_rows(case: Case) -> list[Row]:
     return [*rows, at_least("SO-101: speed over placo", theirs / ours, 50)]
 
 
-def success_row(name: str, case: Case) -> Row:
+def success_row(name: str, case: IkCase) -> Row:
     points, ways = aims(case, case.chain.sample(TARGETS))
     share = solved(case, case.chain.ik_batch(points, case.seed, direction=ways).q, points, ways)
     what = f"{name} ({len(case.seed)} joints, {case.chain.method_for(directions=True)})"

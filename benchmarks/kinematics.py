@@ -20,7 +20,7 @@ from scipy.spatial.transform import Rotation
 
 import legkin_ros as lk
 from benchmarks import kinematics_peers as peers
-from benchmarks.kinematics_peers import Case, Solver
+from benchmarks.kinematics_peers import IkCase, Solver
 from benchmarks.report import Row, report
 from legkin_ros.kinematics.parallel import cores
 from legkin_ros.model.parts import Link
@@ -66,22 +66,22 @@ def chains() -> dict[str, lk.Chain]:
     }
 
 
-def make_case(chain: lk.Chain, urdf: Path) -> Case:
+def make_case(chain: lk.Chain, urdf: Path) -> IkCase:
     path = {joint.name: joint for joint in chain.robot.path(chain.tip)}
     links = {name: Link(name) for name in chain.link_names}
     urdf.write_text(to_urdf(replace(chain.robot, links=links, joints=path)))
     fk = peers.pinocchio_fk(urdf, chain.tip)
     poses = np.array([fk(q).homogeneous for q in chain.sample(TARGETS)])
-    return Case(chain, urdf, poses, position_only=len(chain.joint_names) == 3)
+    return IkCase(chain, urdf, poses, position_only=len(chain.joint_names) == 3)
 
 
-def ours(case: Case) -> Solver:
+def ours(case: IkCase) -> Solver:
     ik, seed = case.chain.ik, case.seed
     targets = case.poses[:, :3, 3].copy() if case.position_only else case.poses
     return lambda target: ik(target, seed).q, list(targets)
 
 
-def success(case: Case, solver: Solver) -> float:
+def success(case: IkCase, solver: Solver) -> float:
     """The fraction of answers that are within the limits and, by Pinocchio's FK, the tolerance."""
     (solve, targets), chain = solver, case.chain
     fk, good = peers.pinocchio_fk(case.urdf, chain.tip), 0
@@ -136,7 +136,7 @@ def at_most(what: str, ratio: float, most: float) -> Row:
     return Row(what, f"{ratio:.1f} times", f"at most {most:g}", ratio <= most)
 
 
-def ik_rows(name: str, case: Case) -> list[Row]:
+def ik_rows(name: str, case: IkCase) -> list[Row]:
     makers = {OURS: ours} | {p: make for p, make in PEERS.items() if p not in UNABLE.get(name, [])}
     solvers = {solver: make(case) for solver, make in makers.items()}
     solved = {solver: success(case, solvers[solver]) for solver in solvers}
@@ -157,14 +157,14 @@ def ik_rows(name: str, case: Case) -> list[Row]:
     return rows
 
 
-def fk_row(name: str, case: Case) -> Row:
+def fk_row(name: str, case: IkCase) -> Row:
     q = list(case.chain.sample(TARGETS))
     theirs = peers.pinocchio_fk(case.urdf, case.chain.tip)
     mine, other = per_call({OURS: (case.chain.fk, q), "Pinocchio": (theirs, q)}).values()
     return at_most(f"{name}: FK takes {mine:.2f} µs, Pinocchio's {other:.2f}", mine / other, 2)
 
 
-def scaling_rows(name: str, case: Case, count: int) -> list[Row]:
+def scaling_rows(name: str, case: IkCase, count: int) -> list[Row]:
     chain = case.chain
     poses = chain.fk(chain.sample(10 * count))
     targets = poses[:, :3, 3].copy() if case.position_only else poses

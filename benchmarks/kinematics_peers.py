@@ -1,6 +1,6 @@
 """The other solvers, each tuned to meet the benchmark's tolerance as fast as it can.
 
-Each function takes a Case and returns `solve(target) -> q or None`, with the targets in the form
+Each function takes a IkCase and returns `solve(target) -> q or None`, with the targets in the form
 that the solver likes best, so that no conversion is timed.
 """
 
@@ -28,7 +28,7 @@ Solver = tuple[Callable[[Any], Any], Sequence[Any]]
 
 
 @dataclass(frozen=True)
-class Case:
+class IkCase:
     chain: lk.Chain
     urdf: Path  # the chain alone, without meshes
     poses: Array  # the targets
@@ -43,7 +43,7 @@ class Case:
         return self.chain.robot.path(self.chain.tip)
 
 
-def toolbox(case: Case) -> Solver:
+def toolbox(case: IkCase) -> Solver:
     """roboticstoolbox's Levenberg-Marquardt, which is written in C++."""
     ET = roboticstoolbox.ET
     steps, pending = [], np.eye(4)
@@ -60,7 +60,7 @@ def toolbox(case: Case) -> Solver:
     return lambda pose: ets.ik_LM(pose, q0=seed, tol=4e-11, k=0.1, mask=mask)[0], list(case.poses)
 
 
-def eaik(case: Case) -> Solver:
+def eaik(case: IkCase) -> Solver:
     """EAIK's branches, wrapped into the limits and filtered. A leg gets a virtual wrist."""
     chain, seed = case.chain, case.seed
     count, half = len(seed), (chain.upper - chain.lower) / 2
@@ -84,7 +84,7 @@ def eaik(case: Case) -> Solver:
     return solve, list(poses)
 
 
-def opt_ik(case: Case) -> Solver:
+def opt_ik(case: IkCase) -> Solver:
     robot = optik.Robot.from_urdf_file(str(case.urdf), case.chain.base, case.chain.tip)
     robot.set_parallelism(1)
     weights = [0.0 if case.position_only else 1.0] * 3
@@ -92,7 +92,7 @@ def opt_ik(case: Case) -> Solver:
     return lambda pose: (robot.ik(config, pose, seed) or [None])[0], case.poses.tolist()
 
 
-def ssik(case: Case) -> Solver:
+def ssik(case: IkCase) -> Solver:
     """The module that `ssik build` writes for this arm."""
     path = case.urdf.with_suffix(".py")
     ends = ["--base", case.chain.base, "--ee", case.chain.tip]
@@ -110,7 +110,7 @@ def ssik(case: Case) -> Solver:
     return solve, list(case.poses)
 
 
-def bullet(case: Case) -> Solver:
+def bullet(case: IkCase) -> Solver:
     with silenced():
         import pybullet
 

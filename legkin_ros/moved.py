@@ -136,6 +136,7 @@ NAMES: dict[str, str] = {
     "kinematics.kernels.solve:POSES": "kinematics.kernels.records:POSES",
     "kinematics.workspace:Reach": "kinematics.workspace:ReachRange",
     "kinematics.workspace:Section": "kinematics.workspace:CrossSection",
+    "model.files:Row": "model.files:TableRow",
     "walking.fold:Fold": "walking.sit_stand:SitStand",
     "walking.wishes:Wishes": "walking.commands:Commands",
 }

@@ -9,7 +9,7 @@ from legkin_ros.checks.finding import Finding, Trial
 from legkin_ros.derive.mechanics import sample_poses
 from legkin_ros.errors import LegkinError
 from legkin_ros.kinematics.chain import Chain
-from legkin_ros.model.files import Row, read_table
+from legkin_ros.model.files import TableRow, read_table
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
 from legkin_ros.sim.engine_urdf import skeleton
@@ -43,7 +43,7 @@ def read_cad(robot: Robot, path: Path) -> list[Measurement]:
     return measurements
 
 
-def _measurement(robot: Robot, row: Row, place: str) -> Measurement:
+def _measurement(robot: Robot, row: TableRow, place: str) -> Measurement:
     if "tip" not in row.values and len(robot.tips) != 1:
         raise LegkinError(f"no tip; name one of {', '.join(robot.tips)} in a column 'tip'")
     tip = row.values.get("tip") or robot.tips[0]

@@ -37,6 +37,7 @@ class WalkRig:
 
     @delay.setter
     def delay(self, periods: int) -> None:
+        """Makes trajectories arrive late by this many control `periods`."""
         self.walks.driver.delay = periods
 
     def sense(self) -> None:

@@ -121,7 +121,7 @@ def read_yaml(path: Path, section: type[S], problems: list[Problem] | None = Non
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     """A line of a table, by column name."""
 
     line: int
@@ -137,7 +137,7 @@ def read_table(
     *,
     text: Collection[str] = (),
     optional: Collection[str] = (),
-) -> list[Row]:
+) -> list[TableRow]:
     """The rows of a CSV file, as a spreadsheet of any country saves it.
 
     Cells are finite numbers, except in the columns named in `text`. The columns named in
@@ -169,7 +169,7 @@ def read_table(
                     f"{path}: line {line}, column {name!r}: {row[name][:40]!r} is not a plain "
                     "number; write it like 1234.5, with no unit or thousands separator"
                 ) from None
-    return [Row(line, row) for line, row in rows]
+    return [TableRow(line, row) for line, row in rows]
 
 
 Lines = Iterator[tuple[int, list[str]]]

@@ -23,7 +23,7 @@ class WholeRows(Wire):
         return [(address, values) for address, values in super().writes() if len(values) == 2]
 
 
-class Model:
+class RandomRun:
     """What must be true, kept apart from the loop. Each public method is one random step."""
 
     def __init__(self, robot, rig, protocol, stop, seed):
@@ -189,7 +189,7 @@ class Model:
     def _run(self):
         self.arrivals = {}
         self.robot.loop.listeners.append(self._note_arrivals)
-        actions = [name for name in vars(Model) if not name.startswith("_")]
+        actions = [name for name in vars(RandomRun) if not name.startswith("_")]
         actions += ["move", "stall", "stall", "rest", "rest", *["enable"] * 7]
         for _ in range(STEPS):
             getattr(self, self.random.choice(actions))()
@@ -209,7 +209,7 @@ def test_no_sequence_breaks_a_rule():
         described = arm(protocol, stop=stop)
         machine = described if seed % 2 or protocol == "text" else jammed(described, "elbow", JAM)
         with connected(described, emulated=machine, feed_forward=False) as (robot, rig):
-            model = Model(robot, rig, protocol, stop, seed)
+            model = RandomRun(robot, rig, protocol, stop, seed)
             model._run()
         ends.update(reason for _, reason, _ in model.ends.values())
     # The sequences must reach every kind of end, or they would show little.

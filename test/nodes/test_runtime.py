@@ -30,7 +30,7 @@ STUBBORN = """
 import logging, threading
 from legkin_ros.nodes import runtime
 
-class App:
+class Stubborn:
     def __init__(self, node):
         runtime.steady_timer(node, 0.01, self.chatter)
         threading.Thread(target=threading.Event().wait).start()  # so that it cannot end by itself
@@ -43,7 +43,7 @@ class App:
         print("closed", flush=True)
 
 runtime._SHUTDOWN_TIME = 1
-runtime.run("stubborn", App)
+runtime.run("stubborn", Stubborn)
 """
 
 

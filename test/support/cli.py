@@ -10,7 +10,7 @@ from legkin_ros.cli.main import run
 
 
 @dataclass
-class Outcome:
+class CommandRun:
     code: int
     out: str
     err: str
@@ -29,4 +29,4 @@ def legkin(*arguments):
             code = run([str(argument) for argument in arguments])
     finally:
         logging.getLogger("legkin_ros").removeHandler(warnings)
-    return Outcome(code, out.getvalue(), err.getvalue())
+    return CommandRun(code, out.getvalue(), err.getvalue())

@@ -33,7 +33,7 @@ objects:
 """
 
 
-class Rig:
+class DragRig:
     def __init__(self, system):
         self.system, self.probe = system, system.probe
         self.joints = self.probe.listen(JointState, "joint_states")
@@ -69,7 +69,7 @@ def started(tmp_path_factory):
     trimesh.creation.box().export(scene.parent / "my part.stl")
     options = {"base": "fixed", "paused": True, "namespace": "dog", "scene": str(scene)}
     with simulated("a1", only=["sim", "ik"], **options) as system:
-        rig = Rig(system)
+        rig = DragRig(system)
         rig.probe.until(lambda: rig.joints and rig.handles.markers)  # though it has never run
 
         def heard():

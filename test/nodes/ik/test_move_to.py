@@ -33,7 +33,7 @@ def at(x, y, z, direction=None):
     return Target(position=Point(x=float(x), y=float(y), z=float(z)), direction=ways)
 
 
-class Arm:
+class MoveToRig:
     def __init__(self, system):
         self.system, self.probe, self.feedback = system, system.probe, []
         self.joints = self.probe.listen(JointState, "joint_states")
@@ -69,7 +69,7 @@ class Arm:
 @pytest.fixture(scope="module")
 def started():
     with simulated("so101", only=["sim", "ik"], paused=True, scene=str(DESK)) as system:
-        yield Arm(system)
+        yield MoveToRig(system)
         assert "Traceback" not in system.log
 
 

@@ -35,7 +35,7 @@ AWAY = (0.30, 0.05, UP)
 _LENIENT = PATIENT | {"rate": 50, "max_jump": 3.0, "max_following_error": 3.0}
 
 
-class Bench:
+class TwoComputers:
     def __init__(self, stack, folder):
         assert [name for _, name in socket.if_nameindex()] == ["lo"], "this is no new namespace"
         self.folder, self.rows = folder, []
@@ -143,7 +143,7 @@ class Bench:
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     with ExitStack() as stack:
-        yield Bench(stack, tmp_path_factory.mktemp("bench"))
+        yield TwoComputers(stack, tmp_path_factory.mktemp("bench"))
 
 
 @pytest.fixture

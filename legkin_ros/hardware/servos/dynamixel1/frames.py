@@ -22,7 +22,6 @@ LOAD = Register(40, 2)
 VOLTAGE = Register(42, 1)
 TEMPERATURE = Register(43, 1)
 
-BULK_READ = 0x92  # only the MX series has it, so the driver does without
 SIGN_BIT = 10  # of SPEED and LOAD
 FULL = 1023  # of SPEED_LIMIT and TORQUE_LIMIT
 

@@ -14,7 +14,6 @@ MAX_POSITION = Register(11, 2)
 MAX_TORQUE = Register(16, 2)
 TORQUE = Register(40, 1)  # the first in RAM; all before it is EEPROM
 GOAL = Register(42, 2)
-MOVE_TIME = Register(44, 2)  # ms; it counts only while SPEED_LIMIT is 0
 SPEED_LIMIT = Register(46, 2)  # counts/s
 LOCK = Register(48, 1)  # where an STS has its torque limit
 POSITION = Register(56, 2)

@@ -24,7 +24,11 @@ class ModelEntry(NamedTuple):
 
 
 class Series(ABC):
-    """In every method, `table` holds what has been read from one servo."""
+    """The meaning of one family's registers, for the driver that all such families share.
+
+    In every method, `table` holds what has been read from one servo, `model` is that servo's row in
+    the table of models, and `channel` is the joint that it drives.
+    """
 
     dialect: Dialect
     errors: Mapping[int, str] = {}  # the flags of a reply's error byte that describe the servo
