@@ -477,9 +477,11 @@ class Connection:
     @property
     def _mover(self) -> Mover:
         robot = self.robot
-        if self._moves is None or self._moves.planner.robot is not robot:
+        if self._moves is None:
             collides = CollisionChecker(robot, self.scene) if self._check_collisions else None
             self._moves = Mover(self.loop, Planner(robot, collides))
+        elif self._moves.planner.robot is not robot:  # servos tell their limits at each `enable`
+            self._moves.take_limits(robot)
         return self._moves
 
     def _watch_hands(self) -> None:

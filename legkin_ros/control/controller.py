@@ -17,7 +17,7 @@ from legkin_ros.control.goal_table import GoalTable
 from legkin_ros.control.goals import GoalError, GoalKind, GoalReason, GoalReport, check_free
 from legkin_ros.control.plant import Command, Plant, State
 from legkin_ros.control.setpoints import COMMAND_TIMEOUT, Setpoint, SetpointTracker
-from legkin_ros.control.spline import POSITION, VELOCITY
+from legkin_ros.control.spline import EFFORT, POSITION, VELOCITY
 from legkin_ros.control.status import LoopEvent, LoopState, LoopStatus, disabled_error, lately
 from legkin_ros.errors import JobError
 from legkin_ros.model.robot import Robot
@@ -65,6 +65,7 @@ class Controller:
         self._soft_cycles = 0  # until the gains of a stream that has ended are put back
         self._cancelling: set[str] = set()
         self._resting: Command | None = None
+        self._at_stop: tuple[Array, Array] | None = None  # the command, and its contact effort
         self._last_fault: Fault | None = None
         self._commanded_at = self._clock.now()  # with any stall since then left out
         self._stalled = 0.0  # s since the last command, if the robot was moving
@@ -128,7 +129,7 @@ class Controller:
         )
 
     def enable(self) -> None:
-        """Switch on and hold the measured pose. It resumes nothing.
+        """Switch on and hold the measured pose. It resumes nothing, but jaws keep their grip.
 
         Raises:
             JobError: during a fault, or if the plant finds it unsafe.
@@ -138,7 +139,11 @@ class Controller:
         if not self.enabled:
             position = self.plant.enable().position
             self._fit_to_plant()
-            self._hold(position)
+            effort = np.zeros(len(position))
+            if self._at_stop:
+                squeezing = getattr(self.plant, "kept_squeezing", False)
+                position, effort = np.where(squeezing, self._at_stop, (position, effort))
+            self._hold(position, effort)
             self._last_fault, self._commanded_at = None, self._clock.now()
             self._enter(LoopEvent.ENABLE)
 
@@ -160,6 +165,7 @@ class Controller:
         self._goals.end_all(GoalReason.STOPPED, reason)
         self._end_setpoints()
         self._hold(position)
+        self._at_stop = None
 
     def home(self) -> float:
         """Start the slow move to the home pose, and return the seconds that it will take."""
@@ -396,12 +402,15 @@ class Controller:
         self.enabled = self.loop_state.enabled
 
     def _halt(self, event: LoopEvent, halt_plant: Callable[[], None]) -> None:
+        was_enabled = self.enabled
         self._enter(event)
         self.last_stop = time.time()
         try:
             halt_plant()
         finally:
             position, self._tracker = self.command, None
+            if was_enabled:
+                self._at_stop = position.copy(), self.follower.sample(self._now())[EFFORT]
             self._goals.end_all(*self._why_stopped())
             self._compensation.reset()
             self._hold(position)
@@ -418,8 +427,8 @@ class Controller:
             self._tracker = None
             self._enter(LoopEvent.TRAJECTORY)
 
-    def _hold(self, position: Array) -> None:
-        self.follower.hold(position)
+    def _hold(self, position: Array, effort: Array | float = 0.0) -> None:
+        self.follower.hold(position, effort)
         self._cancelling.clear()
         self._resting, self._was_moving, self._stalled = None, False, 0.0
 

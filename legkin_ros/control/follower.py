@@ -58,9 +58,13 @@ class Follower:
         self._serials = count()
         self.hold(position)
 
-    def hold(self, position: Array) -> None:
-        """Drop every trajectory and stay at `position`, or the nearest within the limits."""
+    def hold(self, position: Array, effort: Array | float = 0.0) -> None:
+        """Drop every trajectory and stay at `position`, or the nearest within the limits.
+
+        The joints go on pressing with the contact `effort`, in N·m or N.
+        """
         self._held = np.zeros((4, len(position)))
+        self._held[EFFORT] = effort
         self._held[POSITION] = np.minimum(np.maximum(position, self.robot.lower), self.robot.upper)
         self._tracks: list[Track] = []
         self._waiting: list[Track] = []  # by their starts

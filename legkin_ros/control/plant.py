@@ -33,7 +33,8 @@ class Plant(Protocol):
 
     A plant of real servos also has `watchdog`, the seconds that the host may stall; `limits`,
     the least and greatest positions that the servos allow; and `abort`, its stop for a fault.
-    One that is `simulated` need not be read in every cycle.
+    One that is `simulated` need not be read in every cycle. After `enable`, `kept_squeezing` may
+    say for each joint whether it has a bound on its effort, and has pressed on since the stop.
     """
 
     @property

@@ -29,6 +29,7 @@ class Holding:
     def __init__(self, robot: Robot, servos: Sequence[Servo], readings: Sequence[Reading]) -> None:
         self._servos, self._readings = servos, readings
         self._compliance = np.array([(s.input == "position" and s.feedback) / s.kp for s in servos])
+        self._stopped_at = [math.nan] * len(readings)
         self._dynamics = None
         if self._compliance.any():
             # Here, since only servos of known stiffness need a physics engine to be loaded.
@@ -36,12 +37,24 @@ class Holding:
 
             self._dynamics = InverseDynamics(robot)
 
-    def on_enable(self) -> list[float]:
-        """A servo that already holds its joint keeps its goal; any other takes its reading."""
-        return [
+    def kept_goal(self, index: int) -> float:
+        """What the servo of the joint `index` has aimed at since a stop that holds; or NaN."""
+        reading = self._readings[index]
+        if reading.spared:
+            return math.nan
+        is_told = self._servos[index].input == "impedance"  # in every frame: it keeps no goal
+        return self._stopped_at[index] if is_told else reading.held_at
+
+    def on_enable(self, squeezing: Sequence[bool]) -> list[float]:
+        """A servo that holds its joint already, or is `squeezing`, keeps its goal.
+
+        Any other takes its reading.
+        """
+        pose = [
             r.held_at if _within(r, r.held_at - r.position, _MOST_SAG) else r.position
             for r in self._readings
         ]
+        return [self.kept_goal(j) if squeezing[j] else goal for j, goal in enumerate(pose)]
 
     def on_stop(
         self, measured: Sequence[float], goals: Sequence[float], gripping: Sequence[bool]
@@ -64,6 +77,7 @@ class Holding:
             sags = self._servos[index].input != "impedance"
             if (sags and settled) or (gripping[index] and not math.isnan(held[index])):
                 positions[index] = goals[index]
+        self._stopped_at = positions
         return positions
 
 

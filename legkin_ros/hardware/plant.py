@@ -50,6 +50,7 @@ class HardwarePlant:
             long as the buses need, as soon as every servo has answered: at the latest by `enable`.
         watchdog: seconds for which the host may stall.
         active_fault: why the robot cannot run now, or None.
+        kept_squeezing: for each joint, whether the last `enable` found it still gripping.
 
     Raises:
         LegkinError: if the servo table is wrong or, unless `patient`, a port cannot be opened.
@@ -79,6 +80,7 @@ class HardwarePlant:
         self.timing = BusTiming(self.period)
         self.active_fault: Fault | None = None
         self.was_switched = False  # on or off, by `enable`, `stop` or `relax`
+        self.kept_squeezing = [False] * len(self.readings)
         counting = [bus for bus in self.buses if bus.counts_rotor_turns]
         self._zeros = ZeroLock(counting, hardware.rest_tolerance)
         self._holding = Holding(robot, self.servos, self.readings)
@@ -386,9 +388,15 @@ class HardwarePlant:
 
     def _arm(self) -> None:
         self.set_gains(None, None)
+        holding = [bus for bus in self.buses if self._modes[bus] == "hold"]
+        held = {reading.channel.index for bus in holding for reading in bus.driver.readings}
+        self.kept_squeezing = [
+            grips and j in held and not math.isnan(self._holding.kept_goal(j))
+            for j, grips in enumerate(self.monitor.gripping)
+        ]
+        self._goals = pose = self._holding.on_enable(self.kept_squeezing)
         for reading in self.readings:
             reading.spared = False
-        self._goals = pose = self._holding.on_enable()
         self._transact(lambda bus: bus.driver.arm(pose))
         max_jump = np.array([reading.channel.max_jump for reading in self.readings])
         start, now = np.array(pose), self.clock.now()

@@ -10,7 +10,7 @@ from legkin_ros.control.caution import joint_units
 from legkin_ros.control.goals import GoalError, GoalReason
 from legkin_ros.control.link import ControlLoop, Job
 from legkin_ros.errors import LegkinError, UnknownNameError
-from legkin_ros.jobs.goal import Goal, arrival, claim, hand_over
+from legkin_ros.jobs.goal import Goal, arrival, check_not_voided, claim, hand_over, usable_status
 from legkin_ros.model.parts import Gripper
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
@@ -21,6 +21,7 @@ from legkin_ros.motion.trajectory import Trajectory
 _SPEED, _LEAST_TIME = 2.0, 0.6  # rad/s at the peak, and s
 _SQUEEZE_TIME = 0.3  # s
 _THINNEST = 0.02  # of the jaws' travel
+_WATCH_TIME, _CREEP = 0.25, 0.001  # s, in which jaws that are not blocked gain this much of it
 
 
 class Grasp(NamedTuple):
@@ -113,9 +114,41 @@ class Jaws:
         return grasp
 
     def _run(self, goal: Goal, trajectory: Trajectory) -> Job[None]:
+        loop = self._loop
         goal.duration += trajectory.duration
-        yield from hand_over(self._loop, goal, trajectory)
-        yield from arrival(self._loop, goal, trajectory.duration)
+        yield from hand_over(loop, goal, trajectory)
+        try:
+            yield from arrival(loop, goal, trajectory.duration)
+            while (yield from self._catching_up(goal)):
+                if goal.cancel_requested:
+                    raise GoalError(GoalReason.CANCELLED, "cancelled")
+        except GoalError as error:
+            if error.reason is GoalReason.CANCELLED and (yield from self._catching_up(goal)):
+                yield from self._stay(Goal(goal.kind, requested=goal.requested))
+            raise
+
+    def _stay(self, goal: Goal) -> Job[None]:
+        """Bring the command back to jaws that have fallen behind it."""
+        loop, status = self._loop, self._loop.status
+        here = self._checked_position(self._grasp(status.position[self._index]).position)
+        back = self._stroke(status.position, status.velocity, here)
+        yield from hand_over(loop, goal, back)
+        yield from arrival(loop, goal, back.duration)
+
+    def _catching_up(self, goal: Goal) -> Job[bool]:
+        """Whether the jaws are short of their command only because a low effort makes them slow."""
+        loop, j = self._loop, self._index
+        command, end = float(loop.status.position[j]), loop.status.time + _WATCH_TIME
+        if not (before := self._grasp(command)).holding:
+            return False
+        while (status := usable_status(loop)).time < end:
+            check_not_voided(status, goal.requested)
+            if status.tags[j] != goal.tag:
+                raise GoalError(GoalReason.REPLACED, "replaced by another motion of the jaws")
+            yield
+        after, travel = self._grasp(command), abs(self.gripper.open - self.gripper.closed)
+        gain = abs(before.position - command) - abs(after.position - command)
+        return bool(after.holding) and gain > _CREEP * travel
 
     def _stroke(self, q: Array, velocity: Array, position: float) -> Trajectory:
         robot, j = self._loop.robot, self._index

@@ -15,6 +15,7 @@ from legkin_ros.control.link import Job, LoopLink
 from legkin_ros.control.status import LoopStatus
 from legkin_ros.jobs.goal import Goal, arrival, check_not_voided, claim, hand_over, usable_status
 from legkin_ros.jobs.hands import Hands
+from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.legs import Legs, can_walk
 from legkin_ros.motion.planner import Move, Planner
@@ -58,6 +59,11 @@ class Mover:
         self._underway = Underway()
         self._streams: dict[tuple[int, ...], tuple[str, float]] = {}  # tag, and last real time
 
+    def take_limits(self, robot: Robot) -> None:
+        """Plan for `robot`, which is the same but for its limits. What is held stays held."""
+        self.planner = Planner(robot, self.planner.collides)
+        self._legs = Legs(robot) if self._legs else None
+
     def move(self, goal: Goal, request: MoveRequest) -> Job[Move]:
         """Make the move that `request` asks for.
 
@@ -95,7 +101,7 @@ class Mover:
         kept = self.hands.update(self._link.status)
 
         def plan(present: Present) -> Trajectory:
-            trajectory, collision = self.planner.home(present, kept)
+            trajectory, collision = self.planner.home(present, kept, self._measured())
             if collision:
                 _log.warning("%s; going home all the same", collision)
             return trajectory

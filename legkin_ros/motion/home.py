@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Collection
+from itertools import pairwise
 
 import numpy as np
 
 from legkin_ros.model.scene.scene import FLOOR
+from legkin_ros.model.transforms import Array
 from legkin_ros.motion.clearance import Clearance
 from legkin_ros.motion.curve import SPACING, subdivide
 from legkin_ros.motion.detours import Detours
@@ -21,7 +23,11 @@ from legkin_ros.motion.weight_shift import feet_down
 
 
 def way_home(
-    solver: Solver, clearance: Clearance, present: Present, kept: Collection[int] = ()
+    solver: Solver,
+    clearance: Clearance,
+    present: Present,
+    kept: Collection[int] = (),
+    measured: Array | None = None,
 ) -> tuple[Trajectory, str]:
     """Slowly home from any pose. A collision at the start, as at rest, is left first.
 
@@ -34,6 +40,7 @@ def way_home(
         clearance: knows what collides.
         present: the command to take over from.
         kept: the indices of joints that stay as they are, such as jaws that hold something.
+        measured: where all the joints really are, if that is known.
 
     Returns:
         The trajectory, and what will hit what on it, or "".
@@ -60,8 +67,16 @@ def way_home(
     if robot.floating:  # it must rise by way of its crouch
         return direct, collision
     detours = Detours(solver, clearance)
+    lead_in = [corners[0]]
     out = next((q for q in way[: hits[0][0]] if not clearance.pair(q)), None)
-    if out is None and (out := detours.way_out(way[0], moved)) is None:
+    if out is None:
+        out = detours.way_out(way[0], moved)
+    if out is None and measured is not None:
+        # An arm that an obstacle has stopped is not where its command is, deep inside that.
+        lead_in.append(corners[0].copy())
+        lead_in[1][moved] = np.clip(measured, robot.lower, robot.upper)[moved]
+        out = detours.way_out(lead_in[1], moved)
+    if out is None:
         lying = FLOOR in (clearance.pair(way[0]) or ())
         if all(lying and FLOOR in pair for _, pair in of_scene):
             return direct, collision
@@ -73,5 +88,6 @@ def way_home(
         if of_scene:
             raise RefusedError(Outcome.COLLISION, f"{collision}, and {error}") from None
         return direct, collision
-    path = JointPath.through(solver, moved, [np.array([corners[0], out]), *parts])
+    lines = [np.array(ends) for ends in pairwise([*lead_in, out])]
+    path = JointPath.through(solver, moved, [*lines, *parts])
     return time_path(path, lead, 0.0, "smooth", math.inf, slow.speed)[0], ""

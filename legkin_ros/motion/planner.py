@@ -208,9 +208,11 @@ class Planner:
         trajectory, note = self._timed(present, replace(path, rounded=blend > 0), duration, pace)
         return Move(trajectory, self._solution(start, path, line.lines, note), path, line.lines)
 
-    def home(self, present: Present, kept: Collection[int] = ()) -> tuple[Trajectory, str]:
+    def home(
+        self, present: Present, kept: Collection[int] = (), measured: Array | None = None
+    ) -> tuple[Trajectory, str]:
         """As `way_home`: slowly to the home pose, but for the joints with the indices `kept`."""
-        return way_home(self.solver, self._clearance, present, kept)
+        return way_home(self.solver, self._clearance, present, kept, measured)
 
     def brake(self, present: Present, route: JointPath) -> Trajectory:
         """Bring the joints of `route` to rest, as a move along it would first do."""

@@ -5,7 +5,7 @@ import sys
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from legkin_ros.control.faults import Fault, FaultKind
 from legkin_ros.control.imu import Imu
@@ -64,6 +64,7 @@ class Simulator:
         self.physics = ServoPhysics(robot, self.engine)
         self._own_gains = self.physics.own_gains
         self._most_effort = np.full(len(self.servos), np.inf)
+        self.kept_squeezing = np.zeros(len(self.servos), dtype=bool)
         self._relaxed = True  # until the reset
         self.reset()
 
@@ -159,7 +160,7 @@ class Simulator:
     def enable(self) -> State:
         """Switch the servos on with the profile's gains, and return the pose that they hold."""
         state = self.read()
-        pose = self._held_pose(state)
+        pose, self.kept_squeezing = self._held_pose(state), self._squeezing()
         if self._relaxed or not self._has_own_gains():
             self._hold(state)
         return State(state.time, pose, state.velocity, state.effort)
@@ -223,6 +224,10 @@ class Simulator:
         keeps_goal = self._impedance & (self.physics.kp == self._own_gains[0])
         return np.where(keeps_goal, self._command.position, state.position)
 
+    def _squeezing(self) -> NDArray[np.bool_]:
+        bounded: NDArray[np.bool_] = np.isfinite(self._most_effort)
+        return bounded & np.equal(self.physics.kp, self._own_gains[0])
+
     def _restore_gains(self) -> None:
         self._relaxed = False
         self._use_gains(*self._own_gains)
@@ -245,8 +250,12 @@ class Simulator:
         settled = (np.abs(state.velocity) <= _STILL) & (np.abs(last - goal) <= _NEAR)
         keeps = settled | np.isfinite(self._most_effort) | [not s.feedback for s in self.servos]
         goal = np.where(keeps & (not self._relaxed), last, goal)
+        # Soft jaws press mostly with their feed-forward, which at rest has no inertia in it.
+        presses = self._squeezing() & (self._command.velocity == 0)
+        pose = np.where(presses, self._command.position, pose)
+        effort = np.where(presses, self._command.effort, weight)
         self._restore_gains()
-        self.write(Command(np.where(self._goal_only, goal, pose), still, weight))
+        self.write(Command(np.where(self._goal_only, goal, pose), still, effort))
 
 
 def _open(robot: Robot, engine: str, viewer: bool, scene: Scene) -> Engine:

@@ -36,6 +36,7 @@ class _Motor:
         self._max_speed = int(min(channel.max_speed * ratio * go.SPEED_SCALE, go.MAX_COUNT))
         self.limit_effort(None)
         self._position = self._speed = 0
+        self._pressing = 0.0  # the effort of the last goal, if that was at rest
         # A killed driver may have left the robot standing, and torque-off would let it fall.
         self.slacken(damped=True)
 
@@ -50,7 +51,7 @@ class _Motor:
         self.kd = max(self._gain(own.kd), 1) if kd is None else self._gain(kd)
 
     def limit_effort(self, effort: float | None) -> None:
-        channel = self._channel
+        channel, self._grips = self._channel, effort is not None
         most = min(channel.max_effort, effort or math.inf) / abs(channel.ratio)
         self._max_torque = max(int(min(most * go.TORQUE_SCALE, go.MAX_COUNT)), 1)
 
@@ -58,7 +59,7 @@ class _Motor:
         return round(min(gain * go.GAIN_SCALE / self._channel.ratio**2, go.MAX_COUNT))
 
     def aim(self, position: float, speed: float = 0.0, effort: float = 0.0) -> None:
-        channel = self._channel
+        channel, self._pressing = self._channel, 0.0 if speed else effort
         wanted = round(channel.angle(position) * go.POSITION_SCALE)
         goal = _clip(wanted, self._low, self._high)
         # A joint switched on a little past its limit gets no goal out there, and no jolt either.
@@ -73,7 +74,12 @@ class _Motor:
             self.kd,
         )
 
+    def hold(self, position: float) -> None:
+        """Soft jaws press mostly with their feed-forward, so they keep that."""
+        self.aim(position, effort=self._pressing if self._grips else 0.0)
+
     def slacken(self, damped: bool) -> None:
+        self._pressing = 0.0
         self.goal = go.MotorCommand(self._channel.id, go.CLOSED_LOOP, kd=self._damping * damped)
 
     def command(self, period: float) -> go.MotorCommand:
@@ -154,7 +160,7 @@ class UnitreeDriver:
     def arm(self, position: Sequence[float]) -> Talk:
         for motor in self._motors:
             motor.reading.anchored = True
-            motor.aim(position[motor.reading.channel.index])
+            motor.hold(position[motor.reading.channel.index])
         yield from self._round()
 
     def disarm(self) -> Talk:
@@ -188,7 +194,7 @@ class UnitreeDriver:
         self._driven = False
         for motor in self._motors:
             if mode == "hold" and math.isfinite(where := position[motor.reading.channel.index]):
-                motor.aim(where)
+                motor.hold(where)
             else:
                 motor.slacken(damped=mode != "limp")
         return self._round(b"" if mode == "hold" else self._to_all())
