@@ -63,6 +63,8 @@ class Clearance:
         first = present.position.copy()
         first[path.indices] = start
         escaping = self._collides(first)
+        in_scene = escaping and not self.between_links(escaping)
+        no_deeper = self.with_margin(0.0, [first]) if in_scene else None
         for done, pose in zip(*self._poses(present, path, times, s, q), strict=True):
             pair = self._collides(pose)
             if pair is None:
@@ -71,6 +73,8 @@ class Clearance:
                 place = path.place(done, pair)
                 raise RefusedError(Outcome.COLLISION, f"{place}, {pair[0]} would hit {pair[1]}")
             elif np.abs((pose[path.indices] - start) / path.units).max() > _ESCAPE:
+                break
+            if escaping and no_deeper and not no_deeper(pose):  # it may come out on the far side
                 break
         if escaping:
             raise RefusedError(

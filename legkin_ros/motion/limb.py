@@ -140,9 +140,11 @@ def _explain(
         return f"{chain.tip} needs a finite, rigid target and a seed of ordinary size, not {place}"
     miss = f"{error * 1e3:.4g} mm" + f" and {angle_error:.3g} rad" * turns
     nearest = f"the nearest is {spell(chain.fk(q)[:3, 3])}, {miss} away"
-    if isinstance(goal, Pointing) and error < _IN_PLACE:
+    if isinstance(goal, Pointing):
         way = ", ".join(f"{round(x, 7) + 0.0:g}" for x in chain.direction(q, goal.axis))
-        nearest = f"the nearest direction there is ({way}), {angle_error:.3g} rad away"
+        nearest += f", pointing along ({way})"
+        if error < _IN_PLACE:
+            nearest = f"the nearest direction there is ({way}), {angle_error:.3g} rad away"
         if len(q) < 6:
             nearest += f", at a pitch of {chain.pitch(q, goal.axis):.4f}"
     if status == Outcome.JOINT_LIMIT:

@@ -28,6 +28,9 @@ _MOST_TICKS = 6000
 _LOOK_AHEAD = 0.03  # rad along its path, at which a chase aims
 _BRAKING_SHARE = 0.7  # of the acceleration limit; the rest steers
 _JOG_ACCELERATION = 10.0  # rad/s²
+# rad of the tip for each rad of the free joints. Under six joints, a jog goes on where the tip can
+# no longer be kept from turning, and the joints would chatter if they went on trying.
+_HARD_TO_TURN = 0.25
 _JOINT_ROOM, _OBSTACLE_ROOM = 0.02, 0.005  # rad and m, by which a jog stops short
 
 
@@ -158,7 +161,7 @@ def _joint_speeds(chain: Chain, units: Array, q: Array, twist: Array) -> Array:
     inverse = np.linalg.pinv(linear, 1e-4)
     speeds = inverse @ twist[:3] / chain.size
     u, values, vt = np.linalg.svd(angular - angular @ inverse @ linear, full_matrices=False)
-    gains = values / np.maximum(values, NEAR_SINGULAR) ** 2
+    gains = values / np.maximum(values, _HARD_TO_TURN if len(q) < 6 else NEAR_SINGULAR) ** 2
     return (speeds + (gains * ((twist[3:] - angular @ speeds) @ u)) @ vt) * units
 
 

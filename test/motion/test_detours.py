@@ -81,6 +81,16 @@ def test_a_failure_says_which():
         planner.move_to(rest, BEHIND, timeout=0)
 
 
+def test_a_move_that_starts_in_the_floor_may_rise_but_not_dip_first():
+    robot, planner, _ = arm(Scene(Floor()))
+    q = np.append(lk.Chain(robot).ik([0.25, 0, 0.005], direction="down").q, 0.6)
+    assert least_gap(robot, Scene(Floor()), [q]) < 0
+    touching, up, down = Present.at_rest(q), target("", 0.25, 0, 0.02), target("", 0.25, 0, -0.003)
+    assert planner.move(touching, [up]).solution.errors[0] < 1e-5
+    with pytest.raises(RefusedError, match="floor already, and this move does not lead straight"):
+        planner.move_through(touching, [down, up], blend=0)
+
+
 def test_the_way_home_goes_round_the_wall_at_homings_pace():
     robot, planner, rest = arm()
     there = played(robot, robot.home_q, planner.move_to(rest, BEHIND).trajectory)[-1, 0]
@@ -109,6 +119,21 @@ def test_home_backs_off_what_it_touches_and_does_not_go_through_it(touched, q):
     knots = played(robot, q, trajectory)[:, 0]
     assert not warning and knots[-1] == pytest.approx(robot.home_q)
     assert least_gap(robot, scene, knots) > at_first - 1e-4
+
+
+def test_home_frees_an_arm_that_was_driven_onto_the_table():
+    scene = Scene(Floor(), (box("wall", (0.14, 0.01, 0.08), (0.24, -0.04, 0.04)),))
+    robot, planner, _ = arm(scene)
+    stopped = np.array([0.67, 0.25, 0.14, 1.25, 0.0, 0.6])
+    command = Present.at_rest(np.add(stopped, [0, 1.05, 0, 0, 0, 0]))
+    with pytest.raises(RefusedError, match="no way out"):
+        planner.home(command)
+    trajectory, warning = planner.home(command, measured=stopped)
+    knots = played(robot, command.position, trajectory)[:, 0]
+    back = int(np.abs(knots - stopped).max(axis=1).argmin())
+    assert np.abs(knots[:back] - stopped)[:, [0, 2, 3, 4, 5]].max() < 1e-6
+    assert least_gap(robot, scene, knots[back:]) > 0
+    assert not warning and knots[-1] == pytest.approx(robot.home_q)
 
 
 def test_homing_into_the_scene_is_refused_and_a_kept_joint_is_left_out():
