@@ -28,9 +28,9 @@ def run(client, goal):
     return ended.result().result
 
 
-def move(path, x, y, z):
-    down = Target(position=Point(x=x, y=y, z=z), direction=[Vector3(z=-1.0)])
-    if (result := run(arm, MoveTo.Goal(targets=[down], path=path))).status:
+def move(path, x, y, z, frame="", down=-1.0):
+    target = Target(position=Point(x=x, y=y, z=z), direction=[Vector3(z=down)])
+    if (result := run(arm, MoveTo.Goal(targets=[target], path=path, frame_id=frame))).status:
         raise SystemExit(result.message)
 
 
@@ -47,7 +47,8 @@ if not move_jaws(CLOSED).stalled:
     raise SystemExit("the jaws closed on nothing")
 move(LINE, 0.20, 0.05, 0.06)
 move(ANY, 0.17, -0.13, 0.06)
-move(LINE, 0.17, -0.13, 0.015)
+# Down in the tip's own frame. Closing has pushed the cube 5.5 mm along its x, onto the fixed jaw.
+move(LINE, -0.0055, 0.0, 0.045, frame="grasp", down=1.0)
 move_jaws(OPEN)
 move(LINE, 0.17, -0.13, 0.06)
 print("placed")

@@ -1,12 +1,12 @@
 """The ROS example, through the ik node, the hardware node and emulated Feetech servos."""
 
+import math
 import os
 import subprocess
 import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-import pytest
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.time import Time
@@ -45,8 +45,13 @@ def test_the_so101_takes_the_cube_over_the_wall():
         example = stack.enter_context(subprocess.Popen(command, env=env))
         stack.callback(example.kill)
 
+        busy_until = 0.0
+
         def ended():
+            nonlocal busy_until
             if any(not report.state.done for report in rig.controller.goals.values()):
+                busy_until = clock.now() + 0.4  # a grip then watches whether the jaws have stopped
+            if clock.now() < busy_until:
                 for _ in range(4):
                     step()
             return example.poll() is not None
@@ -54,4 +59,4 @@ def test_the_so101_takes_the_cube_over_the_wall():
         probe.until(ended, "the example", timeout=600)
         assert example.returncode == 0 and rig.controller.enabled
         cube = rig.emulator.simulator.true_pose("cube")[:3, 3]
-    assert cube == pytest.approx([0.17, -0.13, 0.0125], abs=8e-3)
+    assert math.dist(cube, [0.17, -0.13, 0.0125]) < 6e-3
