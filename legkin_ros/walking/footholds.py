@@ -21,7 +21,8 @@ class Foothold:
     height: float
     landing: complex = 0j
     landing_height: float = 0.0
-    apex: float = 0.0  # height in mid-swing
+    rise: float = 0.0  # of a smooth slope over the step, which the foot follows
+    apex: float = 0.0  # height in mid-swing, less its share of the rise
     unloaded: float = 0.0  # s for which it has stood without touching
 
     def motion(
@@ -34,7 +35,9 @@ class Foothold:
         if s <= 0:
             return self.place, self.height, 0j, 0.0
         share, rate = swing.travel(s)
-        z, climb = swing.height(s, self.height, self.apex, self.landing_height, sink * seconds)
+        end = self.landing_height - self.rise
+        z, climb = swing.height(s, self.height, self.apex, end, sink * seconds)
+        z, climb = z + self.rise * share, climb + self.rise * rate
         stride = self.landing - self.place
         return self.place + stride * share, z, stride * rate / seconds, climb / seconds
 

@@ -20,7 +20,7 @@ from legkin_ros.walking.patterns import PATTERNS, SLOW_TROT, TROT, Pattern
 _PERIOD, _LONGEST_PERIOD = 2.0, 2.8  # of a trot that balances
 _LONGEST_STANCE = 1.2  # that the trunk travels over a standing foot
 _LONGEST_OPEN_TROT = 4.5  # after this the trunk has toppled on to a swinging foot
-_LIFT, _HIGH_LIFT = 0.18, 0.48
+_LIFT, _HIGH_LIFT = 0.18, 0.54
 _WIDE = np.array([0.62, 0.45])  # the least from the centre of mass to a foot, along x and y
 _SMALLEST = 0.1  # m of height: a smaller robot topples faster than the commands reach it
 _LONGEST_LAG = 0.015  # s

@@ -8,7 +8,7 @@ from legkin_ros.model.transforms import Array
 
 _STEEPEST = 0.7  # rise over run
 _EVEN = 0.05  # of the gait's height, by which feet on a level floor may differ
-_RAMP = 0.12, 0.22  # rise over run, between which level ground turns into a slope
+_RAMP = 0.28, 0.36  # rise over run, between which a slope becomes steep
 _ROUGH = 0.04, 0.09  # of the gait's height, between which a miss turns into a stair
 _MEMORY = 0.8  # of the roughness that is left after each footfall
 
@@ -35,7 +35,7 @@ class Ground:
 
     @property
     def rampness(self) -> float:
-        """How surely (0…1) it is a smooth slope, and neither a level floor nor stairs."""
+        """How surely (0…1) it is a steep, smooth slope, and neither easy ground nor stairs."""
         steep = (abs(self.slope) - _RAMP[0]) / (_RAMP[1] - _RAMP[0])
         smooth = (_ROUGH[1] - self._roughness / self._size) / (_ROUGH[1] - _ROUGH[0])
         return min(max(min(steep, smooth), 0.0), 1.0)
@@ -44,6 +44,11 @@ class Ground:
         """Note where a foot has landed, in m."""
         self._roughness = max(self._roughness * _MEMORY, abs(height - self.height(place)))
         self.places[foot], self.heights[foot] = place, height
+
+    def miss(self, foot: int, place: complex, height: float) -> None:
+        """Note where a foot has reached without finding the ground, in m: it lies lower still."""
+        if height < self.height(place):
+            self.places[foot], self.heights[foot] = place, height
 
     def fit(self, share: float) -> None:
         """Move the slope by this share (0…1) of the way to the one that fits the feet best."""

@@ -16,6 +16,7 @@ from legkin_ros.walking.estimator import Estimate
 from legkin_ros.walking.footholds import Foothold, raibert
 from legkin_ros.walking.gait import STILL, Gait, Twist
 from legkin_ros.walking.ground import Ground, at_most
+from legkin_ros.walking.incline import EASY, manner_on
 from legkin_ros.walking.pacing import Pacing
 from legkin_ros.walking.reach import within_reach
 from legkin_ros.walking.rotations import UP, heading
@@ -36,13 +37,10 @@ _LONGER_SWING = 1.0, 1.04
 
 _RUNNING, _CAREFUL = 0.75, 0.4  # speeds at which each holds fully
 _PUSH = 0.5  # how much of the velocity error the standing feet work against
-_TRACTION = 0.07  # over the ground's gradient, the largest such error
-_CATCH = 0.5  # a foot lands further out by this much of the velocity error
 _CHANGE_OF_MIND = 4.0  # how fast a landing point may move, at lift-off
-_SLOPE_TIME = 1.2
+_SLOPE_TIME = 0.6
 _TOUCHDOWN = 0.16  # of the robot's weight
 _EARLIEST_TOUCHDOWN = 0.6  # of the swing
-_PRESS = 0.04  # below its touchdown that a foot is sent, or it would bounce
 _CALM = 0.06  # a speed at which the robot may stop stepping
 _FORCE_LEAD = 0.02  # s by which the follower's ramp of effort trails a switch of feet
 _NOTICE = 0.05  # s before the first lift-off
@@ -63,6 +61,7 @@ class Stepper:
         self.gait = gait  # may be replaced by another of the same kind
         self._feels = gait.closed_loop and estimate.forces is not None
         self._care = float(self._feels)  # 0 in a run, 1 in a careful walk
+        self._manner = EASY
         rotation = estimate.rotation if gait.closed_loop else np.eye(3)
         points = (estimate.position + feet @ rotation.T).tolist()
         self._feet = [Foothold(complex(x, y), z) for x, y, z in points]
@@ -105,8 +104,8 @@ class Stepper:
         seen = estimate if gait.closed_loop else None
         pacing.ramp(dt, gait, wanted)
         self._keep_time(dt, wanted, seen)
-        clearance = -float(gait.stance[0, 2]) - self._blend(_CROUCH) * gait.height
-        trunk.advance(dt, gait, clearance)
+        crouch = self._blend(_CROUCH) + self._manner.crouch
+        trunk.advance(dt, gait, -float(gait.stance[0, 2]) - crouch * gait.height)
         forward = cmath.rect(1.0, trunk.heading)
 
         age = now - seen.time if seen else 0.0
@@ -127,7 +126,7 @@ class Stepper:
             velocity = complex(ahead, left) * forward
             goal, self._rotation, self._torque = velocity, trunk.rotation, np.zeros(3)
         # On a slope, feet that pushed any harder would only slide.
-        most = _TRACTION * gait.pace / max(abs(self._ground.slope), 1e-6)
+        most = self._manner.traction * gait.pace / max(abs(self._ground.slope), 1e-6)
         trunk.velocity = velocity + _PUSH * at_most(goal - velocity, most)
 
         for leg, foot in zip(schedule.legs, self._feet, strict=True):
@@ -210,11 +209,6 @@ class Stepper:
             if leg.swung is not None
         ]
 
-    @property
-    def _groping(self) -> float:
-        """As `_care`, but not on a smooth slope, where high and hard steps make the feet slide."""
-        return self._care * (1 - self._ground.rampness)
-
     def _blend(self, pair: tuple[float, float]) -> float:
         return pair[0] + (pair[1] - pair[0]) * self._care
 
@@ -226,9 +220,12 @@ class Stepper:
             speed = abs(self._pacing.command) / gait.pace
             care = min(max((_RUNNING - speed) / (_RUNNING - _CAREFUL), 0.0), 1.0)
         self._care += min(max(care - self._care, -3 * dt), 3 * dt)
-        schedule.period = gait.period * self._blend(_LONGER_SWING)
+        if gait.closed_loop:
+            command = self._pacing.command * cmath.rect(1.0, self._trunk.heading)
+            self._manner = manner_on(self._ground, gait, command)
+        schedule.period = gait.period * self._blend(_LONGER_SWING) * self._manner.period
         schedule.swing = (1 - gait.duty) * schedule.period
-        sink = _SINK[0] + (_SINK[1] - _SINK[0]) * self._groping
+        sink = _SINK[0] + (_SINK[1] - _SINK[0]) * self._care * self._manner.sink
         self._sink = sink * gait.pace * gait.softness**0.5 if self._feels else 0.0
         self._longest_swing = 1 + self._blend(_PATIENCE) * gait.pendulum / schedule.swing
         self.ending = wanted == STILL and self._calm > schedule.swing
@@ -253,22 +250,26 @@ class Stepper:
                     foot.settle(dt, gait, place, z, loaded or schedule.until_lift(leg) < _NOTICE)
                 if loaded:
                     ground.places[i], ground.heights[i] = place, z
+                elif feels:
+                    ground.miss(i, place, z)
             elif leg.swung > _EARLIEST_TOUCHDOWN and up > max(_TOUCHDOWN, sideways / 2):
-                press = _PRESS * gait.height * gait.softness * (1 - self._ground.rampness / 2)
+                press = self._manner.press * gait.height * gait.softness
                 foot.place, foot.height, foot.unloaded = place, z - press, 0.0
                 ground.touch(i, place, z)
                 schedule.land(leg, last=self.ending)
+            elif feels and leg.swung > 1:
+                ground.miss(i, place, z)
         ground.fit(dt / (_SLOPE_TIME * gait.pendulum))
 
     def _aim(self, dt: float, wanted: Twist, velocity: complex, goal: complex) -> None:
         """Choose where each foot lands next, given the trunk's velocity and its `goal`."""
-        gait, schedule, trunk = self.gait, self._schedule, self._trunk
+        gait, schedule, trunk, manner = self.gait, self._schedule, self._trunk, self._manner
         center = gait.center_of_mass
         homes = gait.stance + (gait.wide_stance - gait.stance) * self._spread
         # At the height of the centre of mass, so that on a slope the feet are plumb under it.
         homes[:, 2] = center[2]
         forward = cmath.rect(1.0, trunk.heading)
-        command, excess = self._pacing.command * forward, (velocity - goal) * _CATCH
+        command, excess = self._pacing.command * forward, (velocity - goal) * manner.catch
         if command:
             # A robot that lags uphill is slipping, and feet set further back would slip more.
             lag = command * min((excess / command).real, 0.0)
@@ -280,7 +281,9 @@ class Stepper:
                 complex(wanted.forward, wanted.sideways), wanted.yaw_rate
             )
             stride, turning = (stride + complex(ahead, left) * forward) / 2, (turning + yaw) / 2
-        lift = gait.lift + (gait.high_lift - gait.lift) * self._groping
+        lift = (
+            gait.lift * manner.lift + (gait.high_lift - gait.lift) * self._care * manner.high_lift
+        )
         for leg, foot, (x, y, _) in zip(
             schedule.legs, self._feet, (homes @ trunk.rotation.T).tolist(), strict=True
         ):
@@ -291,8 +294,10 @@ class Stepper:
             offset = raibert(gait, complex(x, y), stride, turning, excess, command)
             landing = trunk.place + (velocity * left + offset * half_turn) * half_turn
             if leg.swung is None:
-                foot.landing, foot.landing_height = landing, self._ground.height(landing)
-                foot.apex = max(foot.height, foot.landing_height) + lift
+                foot.landing = landing
+                foot.landing_height = self._ground.height(landing) - manner.deeper * gait.height
+                foot.rise = manner.follow * self._ground.rise(landing - foot.place)
+                foot.apex = max(foot.height, foot.landing_height - foot.rise) + lift
             elif gait.closed_loop:
                 # Late in the swing a change of mind would be a kick.
                 most = _CHANGE_OF_MIND * (1 - leg.swung) * gait.pace * dt
