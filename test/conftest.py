@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -5,6 +6,8 @@ import pytest
 # No test may reach a robot on the network, whatever the shell says.
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("MUJOCO_GL", "disable")  # or each import of MuJoCo looks for OpenGL
+gc.disable()  # until the tests are collected: none of what they import is garbage
 
 # In this order, and then the rest: a long file that began last would leave the other workers idle.
 SLOWEST = ("nodes/two_computers/", "test_docs.py", "walking/", "nodes/", "install/", "cli/")
@@ -16,6 +19,11 @@ def pytest_collection_modifyitems(items):
         return next(found, len(SLOWEST))
 
     items.sort(key=rank)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+    gc.enable()
 
 
 @pytest.fixture(autouse=True, scope="session")

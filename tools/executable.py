@@ -4,6 +4,7 @@
 The build fills in the interpreter above and the remedy below.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -21,6 +22,7 @@ def main(name: str) -> None:
             signal.signal(number, lambda *_: os._exit(0))
         # The matrices are tiny, and a pool of threads would only spin.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        gc.disable()  # until the node serves; a fifth of its start would go on collecting imports
     try:
         import_module(f"legkin_ros.{module}").main()
     except ImportError as error:

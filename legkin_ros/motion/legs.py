@@ -15,12 +15,14 @@ from legkin_ros.errors import LegkinError
 from legkin_ros.kinematics.chain import Chain
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
+from legkin_ros.motion.least_squares import damped_solve
 
 _STRETCH = 0.97  # of its full length, the most that a leg is asked for: its knee stays bent
 # A leg of two joints cannot put its foot everywhere. The height matters most, since it decides
 # which feet carry the robot.
 _PRIORITY = np.array([[1.0], [1.0], [30.0]])
 _HEIGHT_TOLERANCE = 1e-4  # m
+_DAMPING = 1e-8  # m²
 _NEEDED = "walking needs four or six legs, of two or three joints each, on a floating base"
 
 
@@ -78,7 +80,6 @@ class Legs:
         self.max_speed = robot.max_speed[self.indices]
         self.foot_radii = np.array([leg.foot_radius for leg in robot.legs], float)
         self._chains = [Chain(robot, leg.tip) for leg in robot.legs]
-        self._damping = 1e-8 * np.eye(self.joints_each)
         self.home_feet = self.fk(self.home).positions
 
         poses = robot.link_poses(robot.home_q)
@@ -133,9 +134,10 @@ class Legs:
         """The joints' speeds or small steps for those of the feet, finite at a straight knee."""
         if self.joints_each == 2:
             jacobians, motion = _PRIORITY * jacobians, _PRIORITY[:, 0] * motion
-        transposed = jacobians.swapaxes(-1, -2)
-        normal = transposed @ jacobians + self._damping
-        return np.linalg.solve(normal, transposed @ motion[..., None])[..., 0].astype(float)
+        out, each = np.empty((*motion.shape[:-1], self.joints_each)), self.joints_each
+        blocks, rows = jacobians.reshape(-1, 3, each), motion.reshape(-1, 3)
+        damped_solve()(blocks, rows, _DAMPING, out.reshape(-1, each))
+        return out
 
     def height(self, feet: Array) -> float:
         """Of the hips above `feet`, in m."""

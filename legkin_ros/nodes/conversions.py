@@ -3,12 +3,12 @@
 from array import array
 from collections.abc import Sequence
 
+import mujoco
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
 from geometry_msgs.msg import Point, Pose, Quaternion, TransformStamped, Vector3
 from nav_msgs.msg import Odometry
 from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Imu as ImuMessage, JointState
 from tf2_msgs.msg import TFMessage
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
@@ -52,7 +52,9 @@ def xyz(message: Point | Vector3) -> Array:
 
 def quaternion_message(pose: Array) -> Quaternion:
     """The rotation of a 4×4 `pose`."""
-    x, y, z, w = Rotation.from_matrix(np.array(pose[:3, :3])).as_quat().tolist()
+    quaternion = np.empty(4)
+    mujoco.mju_mat2Quat(quaternion, pose[:3, :3].flatten())  # SciPy's takes fifty times as long
+    w, x, y, z = quaternion.tolist()
     return Quaternion(x=x, y=y, z=z, w=w)
 
 

@@ -110,8 +110,8 @@ def _serve(node: Node, app: App) -> None:
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     # A full collection over all that the imports made would stall a cycle for tens of ms.
-    gc.collect()
     gc.freeze()
+    gc.enable()
     sys.setswitchinterval(0.001)  # so that a thread with long work delays no callback for long
     _log.info("ready")
     while not signals:

@@ -23,12 +23,13 @@ class ImuMount:
                 raise LegkinError(f"{link!r} is not on the trunk: joint {joint.name!r} moves it")
             pose = pose @ joint.origin
         self._rotation, self._offset = pose[:3, :3], pose[:3, 3]
+        self._is_offset = bool(self._offset.any())
         self._time, self._gyro = -math.inf, np.zeros(3)
 
     def at_root(self, reading: Imu) -> Imu:
         """The `reading` as it would be at the root link's origin, along its axes."""
         gyro, accel = self._rotation @ reading.gyro, self._rotation @ reading.accel
-        if self._offset.any():
+        if self._is_offset:
             spin = skew(gyro)
             accel -= spin @ spin @ self._offset
             # Noisy, but the estimator only adds these up, and then the noise cancels.

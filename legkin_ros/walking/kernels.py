@@ -11,6 +11,7 @@ from legkin_ros.kinematics.kernels.jit import entry, inline
 from legkin_ros.kinematics.kernels.vectors import add, add_scaled, cross, dot, load, scale, store
 from legkin_ros.model.parts import Vector
 from legkin_ros.model.transforms import Array
+from legkin_ros.motion.least_squares import damped_solve
 
 _NUMBER, _POINT = types.float64, types.complex128
 _LIST, _ROWS, _BLOCKS = _NUMBER[:], _NUMBER[:, :], _NUMBER[:, :, :]
@@ -159,5 +160,5 @@ def feet_vote(
 
 def compile_all() -> None:
     """Compile now, as the first step would otherwise, with the robot waiting for it."""
-    for get in seen_from, ease_into_reach, keep_limits, least_forces, feet_vote:
+    for get in seen_from, ease_into_reach, keep_limits, least_forces, feet_vote, damped_solve:
         get()

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from legkin_ros.control.compensation import Dynamics
 from legkin_ros.control.imu import Imu
 from legkin_ros.model.transforms import GRAVITY, Array
@@ -92,7 +90,7 @@ class Senses:
         self._imu_heard = True
         if link != self._mount.link:
             self._mount = ImuMount(self._legs.robot, link)
-        sane = np.abs(imu.gyro).max() < 100 and np.abs(imu.accel).max() < 10_000
+        sane = _under(imu.gyro, 100) and _under(imu.accel, 10_000)
         if sane and self._is_new(imu.time, self._estimator.imu_time):
             self._estimator.add_imu(self._mount.at_root(imu))
 
@@ -105,17 +103,22 @@ class Senses:
         effort: Array | None = None,
     ) -> None:
         """Take the legs' joints at `time`, and `trust` (0…1) in each foot if a gait says so."""
-        if not (np.abs(q).max() < 1e6 and self._is_new(time, self._joints_time)):
+        if not (_under(q, 1e6) and self._is_new(time, self._joints_time)):
             return
         self._joints_time, forces = time, None
         if not self.has_imu:
             self._by_legs.add_joints(time, q, trust)
             return
         if self._forces and speed is not None and effort is not None:
-            sane = np.abs(speed).max() < 1e6 and np.abs(effort).max() < 1e6
+            sane = _under(speed, 1e6) and _under(effort, 1e6)
             forces = self._forces.update(time, q, speed, effort) if sane else None
         self._estimator.add_joints(time, q, trust, forces)
 
     def _is_new(self, time: float, last: float) -> bool:
         """A stamp far from the clock is on another one, and would make all later ones look old."""
         return time > last and abs(time - self._now) < 1.0
+
+
+def _under(values: Array, limit: float) -> bool:
+    """False for NaN too."""
+    return math.hypot(*values.ravel().tolist()) < limit

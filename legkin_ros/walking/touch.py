@@ -4,6 +4,7 @@ import numpy as np
 
 from legkin_ros.control.compensation import Dynamics
 from legkin_ros.model.transforms import Array
+from legkin_ros.motion.least_squares import damped_solve
 from legkin_ros.motion.legs import Legs
 
 TOUCHING = 0.04  # of the robot's weight, upwards: a foot with less than this is not standing
@@ -16,10 +17,10 @@ class FootForces:
     def __init__(self, legs: Legs, dynamics: Dynamics) -> None:
         self._legs = legs
         self._dynamics = dynamics
-        self._state = np.array([legs.robot.home_q, *np.zeros((2, len(legs.robot.home_q)))])
+        self._state = legs.robot.home_q.copy(), *np.zeros((2, len(legs.robot.home_q)))
         servos = [legs.robot.servos[name] for name in legs.joint_names]
         self._armature = np.reshape([servo.armature for servo in servos], legs.indices.shape)
-        self._damping = 1e-4 * legs.home_height**2 * np.eye(3)
+        self._damping = 1e-4 * legs.home_height**2
         self._last: tuple[float, Array, Array] | None = None
 
     def update(self, time: float, q: Array, speed: Array, effort: Array) -> Array | None:
@@ -32,9 +33,12 @@ class FootForces:
             return None
         then, last_speed, last_effort = last
         indices = self._legs.indices
-        self._state[:, indices] = q, (speed + last_speed) / 2, (speed - last_speed) / (time - then)
-        rest = self._dynamics(*self._state)[indices] - (effort + last_effort) / 2
-        rest += self._armature * self._state[2, indices]  # `dynamics` knows nothing of the rotors
-        jacobians = self._legs.jacobians(q)
-        normal = jacobians @ jacobians.swapaxes(1, 2) + self._damping
-        return np.linalg.solve(normal, jacobians @ rest[..., None])[..., 0].astype(float)
+        position, velocity, acceleration = self._state
+        change = (speed - last_speed) / (time - then)
+        position[indices], acceleration[indices] = q, change
+        velocity[indices] = (speed + last_speed) / 2
+        rest = self._dynamics(position, velocity, acceleration)[indices]
+        rest += self._armature * change - (effort + last_effort) / 2  # `dynamics` has no rotors
+        forces = np.empty((len(q), 3))
+        damped_solve()(self._legs.jacobians(q).swapaxes(1, 2), rest, self._damping, forces)
+        return forces
