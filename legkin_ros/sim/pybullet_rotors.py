@@ -27,7 +27,6 @@ class PybulletRotors:
         body = _hub(client, list(inertias.values())) if inertias else -1
         self.axles = {joint: (body, axle) for axle, joint in enumerate(inertias)}
         for axle, joint in enumerate(inertias):
-            pb.changeDynamics(body, axle, linearDamping=0, angularDamping=0, physicsClientId=client)
             gear = pb.createConstraint(
                 *(robot_id, joint, body, axle),
                 *(pb.JOINT_GEAR, (0, 0, 1), (0, 0, 0), (0, 0, 0)),
@@ -59,4 +58,5 @@ def _hub(client: int, inertias: list[float]) -> int:
         linkJointAxis=[(0, 0, 1)] * count,
         physicsClientId=client,
     )
+    pb.changeDynamics(body, -1, linearDamping=0, angularDamping=0, physicsClientId=client)
     return body
