@@ -13,6 +13,10 @@ from legkin_ros.walking.touch import FootForces
 
 FRESH_TIME = 0.06  # s for which a reading is fed back
 STALE_TIME = 0.2  # s without a fresh one that ends a walk
+# s by which readings are late on average. Past the second, a touchdown is felt too late to act on,
+# and high steps would fell the robot. Under the first it is felt again.
+_LATE = 0.013, 0.018
+_LATENESS_TIME = 0.3  # s over which that is averaged
 IMU_PATIENCE = 1.5  # s of joint readings, after which an IMU that was never heard is not there
 
 
@@ -31,7 +35,8 @@ class Senses:
         self._now = self._joints_time = -math.inf
         self._unfresh = {"joint_states": math.inf, "imu": math.inf}  # for how many seconds
         self._imu_heard = False
-        self._waited = 0.0
+        self._waited = self._lateness = 0.0
+        self.numb = False  # it would feel the feet's forces, but the readings come too late
         self.imu_expected: bool | None = None  # None leaves it to whether one is heard
 
     @property
@@ -79,6 +84,9 @@ class Senses:
         """Note the time, in s. `dt` leaves out the caller's stalls, which are no sensor's fault."""
         self._now = now
         self._waited += 0.0 if self._unfresh["joint_states"] else abs(dt)
+        if self._forces and (age := now - self._joints_time) < STALE_TIME:
+            self._lateness += (age - self._lateness) * min(abs(dt) / _LATENESS_TIME, 1.0)
+            self.numb = self._lateness > _LATE[not self.numb]
         times = self._joints_time, self._estimator.imu_time if self.has_imu else now
         for (topic, seconds), time in zip(self._unfresh.items(), times, strict=True):
             self._unfresh[topic] = 0.0 if abs(now - time) <= FRESH_TIME else seconds + abs(dt)
@@ -109,7 +117,7 @@ class Senses:
         if not self.has_imu:
             self._by_legs.add_joints(time, q, trust)
             return
-        if self._forces and speed is not None and effort is not None:
+        if self._forces and not self.numb and speed is not None and effort is not None:
             sane = _under(speed, 1e6) and _under(effort, 1e6)
             forces = self._forces.update(time, q, speed, effort) if sane else None
         self._estimator.add_joints(time, q, trust, forces)

@@ -281,9 +281,8 @@ class Stepper:
                 complex(wanted.forward, wanted.sideways), wanted.yaw_rate
             )
             stride, turning = (stride + complex(ahead, left) * forward) / 2, (turning + yaw) / 2
-        lift = (
-            gait.lift * manner.lift + (gait.high_lift - gait.lift) * self._care * manner.high_lift
-        )
+        higher = (gait.high_lift - gait.lift) * self._care * manner.high_lift
+        lift = gait.lift * manner.lift + higher
         for leg, foot, (x, y, _) in zip(
             schedule.legs, self._feet, (homes @ trunk.rotation.T).tolist(), strict=True
         ):

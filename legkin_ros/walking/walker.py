@@ -234,6 +234,11 @@ class Walker:
                 self._say("no imu is heard, so it walks open loop; gait.imu says if it has one")
             self._fit_gait(self._settings)
         steps = self.trot
+        if steps and steps.gait.closed_loop and self._senses.numb:
+            self._say(
+                "joint_states come too late to feel for the ground, so it takes low steps, for a "
+                "flat floor only; is the computer too busy?"
+            )
         if steps and now - last > (_STALL_TIME if steps.gait.closed_loop else _PAUSE_TIME):
             kind = steps.gait.kind
             self._say(f"the {kind} has halted: its steps were held up; is the computer too busy?")

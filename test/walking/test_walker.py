@@ -249,6 +249,25 @@ def test_an_imu_whose_stamps_are_always_off_counts_as_stale(offset, caplog, monk
     assert "imu is stale" in caplog.text
 
 
+def test_with_late_readings_it_takes_low_steps_and_says_so(caplog, monkeypatch):
+    with standing("quadruped", seconds=0.3) as rig:
+        sense, queue = rig.walker.sense_joints, []
+
+        def late(*reading):
+            queue.append(reading)
+            if len(queue) > 2:
+                sense(*queue.pop(0))
+
+        monkeypatch.setattr(rig.walker, "sense_joints", late)
+        rig.delay = 3
+        rig.run(0.5)
+        for _ in range(25):
+            rig.run(0.1, Twist(0.3))
+            assert np.abs(rig.body_pose()[3:5]).max() < 0.06
+        assert speed(rig) == pytest.approx(0.3, abs=0.1)
+    assert "too late to feel for the ground" in caplog.text
+
+
 def test_held_up_in_mid_stride_it_halts_on_its_feet_and_then_goes_on(caplog):
     with standing("quadruped") as rig:
         rig.delay = 0
