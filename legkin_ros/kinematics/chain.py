@@ -126,6 +126,12 @@ class Chain:
                 return pose
         return self._evaluate(self._poses, joints, (4, 4))
 
+    @property
+    def record(self) -> np.void:
+        """The chain as kernels take it, for one that works on several chains at once."""
+        record: np.void = self._model[0]
+        return record
+
     def frames(self, q: ArrayLike) -> Array:
         """The pose at `q` of each link in `link_names`: (links, 4, 4) or (N, links, 4, 4)."""
         joints = self._joints(q, "q")
@@ -150,11 +156,6 @@ class Chain:
 
     def jacobian(self, q: ArrayLike) -> Array:
         """The tip's linear, then angular, velocity for unit joint speeds: (6, n) or (N, 6, n)."""
-        # A walker asks for a dozen in every step, so one pose takes no detour.
-        if isinstance(q, np.ndarray) and q.shape == self._shape and q.dtype == FLOAT:
-            rows = np.empty((6, len(q)))
-            if jacobians_kernel()(self._model, q.ravel(), rows):
-                return rows
         return self._evaluate(jacobians_kernel(), q, (6, *self._shape))
 
     def torques(self, q: ArrayLike, force: ArrayLike) -> Array:

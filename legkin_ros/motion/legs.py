@@ -13,9 +13,10 @@ import numpy as np
 from legkin_ros.derive.mechanics import center_of_mass
 from legkin_ros.errors import LegkinError
 from legkin_ros.kinematics.chain import Chain
+from legkin_ros.kinematics.kernels.records import MODEL
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import Array
-from legkin_ros.motion.least_squares import damped_solve
+from legkin_ros.motion.leg_kernels import damped_solve, feet_kernel
 
 _STRETCH = 0.97  # of its full length, the most that a leg is asked for: its knee stays bent
 # A leg of two joints cannot put its foot everywhere. The height matters most, since it decides
@@ -80,6 +81,8 @@ class Legs:
         self.max_speed = robot.max_speed[self.indices]
         self.foot_radii = np.array([leg.foot_radius for leg in robot.legs], float)
         self._chains = [Chain(robot, leg.tip) for leg in robot.legs]
+        self._models = np.array([chain.record for chain in self._chains], MODEL)
+        self._turn = self.root_in_body.copy()
         self.home_feet = self.fk(self.home).positions
 
         poses = robot.link_poses(robot.home_q)
@@ -109,8 +112,7 @@ class Legs:
 
     def fk(self, q: Array) -> Feet:
         """The feet for joint angles `q`, in rad."""
-        poses = np.array([chain.fk(row) for chain, row in zip(self._chains, q, strict=True)])
-        poses = self.root_in_body @ poses[:, :3]
+        poses = self._evaluate(q)[0]
         return Feet(poses[:, :, 3], poses[:, :, :3])
 
     def ik(self, feet: Array, seed: Array) -> tuple[Array, bool]:
@@ -127,8 +129,7 @@ class Legs:
 
     def jacobians(self, q: Array) -> Array:
         """(legs, 3, joints): each foot's velocity for unit speed of each of its joints, at `q`."""
-        rows = [chain.jacobian(row)[:3] for chain, row in zip(self._chains, q, strict=True)]
-        return self.root_in_body @ np.array(rows)
+        return self._evaluate(q)[1]
 
     def joint_motion(self, jacobians: Array, motion: Array) -> Array:
         """The joints' speeds or small steps for those of the feet, finite at a straight knee."""
@@ -152,6 +153,13 @@ class Legs:
         whole = self.robot.home_q.copy()
         whole[self.indices] = q
         return self.root_in_body @ center_of_mass(self.robot, self.robot.link_poses(whole))
+
+    def _evaluate(self, q: Array) -> tuple[Array, Array]:
+        poses, jacobians = np.empty((self.count, 3, 4)), np.empty((self.count, 3, self.joints_each))
+        flat = np.array(q, float).reshape(self.home.size)
+        if not feet_kernel()(self._models, flat, self._turn, poses, jacobians):
+            raise LegkinError(f"the legs' joint positions must be finite, not {flat}")
+        return poses, jacobians
 
     def _nearest(self, feet: Array, q: Array) -> tuple[Array, bool]:
         for _ in range(20):

@@ -11,7 +11,7 @@ from legkin_ros.kinematics.kernels.jit import entry, inline
 from legkin_ros.kinematics.kernels.vectors import add, add_scaled, cross, dot, load, scale, store
 from legkin_ros.model.parts import Vector
 from legkin_ros.model.transforms import Array
-from legkin_ros.motion.least_squares import damped_solve
+from legkin_ros.motion.leg_kernels import damped_solve
 
 _NUMBER, _POINT = types.float64, types.complex128
 _LIST, _ROWS, _BLOCKS = _NUMBER[:], _NUMBER[:, :], _NUMBER[:, :, :]

@@ -4,7 +4,7 @@ import numpy as np
 
 from legkin_ros.control.compensation import Dynamics
 from legkin_ros.model.transforms import Array
-from legkin_ros.motion.least_squares import damped_solve
+from legkin_ros.motion.leg_kernels import damped_solve
 from legkin_ros.motion.legs import Legs
 
 TOUCHING = 0.04  # of the robot's weight, upwards: a foot with less than this is not standing

@@ -53,7 +53,8 @@ def fill_jacobian(model: Model, work: Work, weight: float) -> None:
 
 
 @kernel
-def _read(model: Model, work: Work, qs: Array, index: int) -> bool:
+def read_joints(model: Model, work: Work, qs: Array, index: int) -> bool:
+    """Copies set number `index` of the flat `qs` to `work.q`. False if one is NaN, or huge."""
     usable = True
     for j in range(model.n):
         work.q[j] = qs[index * model.n + j]
@@ -66,7 +67,7 @@ def poses_kernel(models: Array, qs: Array, out: Array) -> bool:
     """Fills `out`, (4·N, 4), with poses. False if a joint position is not finite, or huge."""
     model, work = models[0], new_work()
     for i in range(len(out) // 4):
-        if not _read(model, work, qs, i):
+        if not read_joints(model, work, qs, i):
             return False
         x, y, z, origin = forward(model, work, work.q)
         for row in range(3):
@@ -82,7 +83,7 @@ def jacobians_kernel(models: Array, qs: Array, out: Array) -> bool:
     """Fills `out`, (6·N, n), with Jacobians. False if a joint position is not finite, or huge."""
     model, work = models[0], new_work()
     for i in range(len(out) // 6):
-        if not _read(model, work, qs, i):
+        if not read_joints(model, work, qs, i):
             return False
         forward(model, work, work.q)
         fill_jacobian(model, work, 1.0)

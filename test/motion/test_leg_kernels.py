@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from legkin_ros.motion.least_squares import damped_solve
+from legkin_ros.motion.leg_kernels import damped_solve
 
 
 @pytest.mark.parametrize("shape", [(3, 3), (3, 2), (2, 3)])
