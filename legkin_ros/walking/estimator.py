@@ -134,7 +134,10 @@ class Estimator:
         if rotation[2, 2] < UPRIGHT:
             self._footholds[:] = self._floor
         elif stepping:
-            position[2] -= self._height_drift(position[2] + soles, trust, dt)
+            self._footholds = np.where(trust == 1.0, position[2] + soles, self._footholds)
+            position[2] -= self._height_drift(dt)
+        else:  # a walk that was cut short has left some of its drift
+            self._height_drift(dt)
         if not stepping:
             position[2] = trust @ (self._footholds - soles) / trust.sum()
         self.estimate = Estimate(
@@ -148,12 +151,11 @@ class Estimator:
             forces,
         )
 
-    def _height_drift(self, soles: Array, trust: Array, dt: float) -> float:
-        """Note the standing soles' heights in odom. Returns by how much to lower the estimate.
+    def _height_drift(self, dt: float) -> float:
+        """Ease level footholds down to their floor, and return by how much.
 
         Counted step by step, the height would creep up or down a level floor without end.
         """
-        self._footholds = np.where(trust == 1.0, soles, self._footholds)
         heights, band = self._footholds.tolist(), _LEVEL * self._legs.longest
         if max(heights) - min(heights) > band:
             return 0.0

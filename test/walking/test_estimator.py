@@ -35,6 +35,19 @@ def test_a_robot_at_rest_learns_a_large_gyro_bias_and_stops_drifting():
     assert late.position == pytest.approx(early.position, abs=1e-3)
 
 
+def test_the_height_that_a_walk_had_drifted_by_when_it_was_cut_short_is_undone_at_rest():
+    legs = Legs(load("a1"))
+    estimator, errors = Estimator(legs), []
+    for step in range(200):
+        flying = 30 <= step < 40  # no foot is trusted, and the accelerometer is off
+        trust = np.full(4, float(not flying)) if 30 <= step <= 40 else None
+        estimator.add_imu(Imu(step / 100, np.zeros(3), np.array([0, 0, 9.81 + 2 * flying])))
+        estimator.add_joints(step / 100, legs.home, trust)
+        errors.append(estimator.estimate.position[2] - 0.3)
+    assert errors[40] > 0.008
+    assert errors[-1] == pytest.approx(0, abs=0.0005)
+
+
 def test_the_horizon_stays_level_through_a_fast_turn():
     with standing(seconds=1.5) as rig:
         for _ in range(40):
