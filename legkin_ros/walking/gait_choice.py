@@ -20,6 +20,9 @@ from legkin_ros.walking.patterns import PATTERNS, SLOW_TROT, TROT, Pattern
 _PERIOD, _LONGEST_PERIOD = 2.0, 2.8  # of a trot that balances
 _LONGEST_STANCE = 1.2  # that the trunk travels over a standing foot
 _LONGEST_OPEN_TROT = 4.5  # after this the trunk has toppled on to a swinging foot
+# Between these periods a crawl's lean grows. A slow step leaves time to tip on to the swinging
+# foot, but so much lean would throw a quick crawl over.
+_SLOW_CRAWL, _FULL_LEAN = (12.0, 24.0), 0.55
 _LIFT, _HIGH_LIFT = 0.18, 0.54
 _WIDE = np.array([0.62, 0.45])  # the least from the centre of mass to a foot, along x and y
 _SMALLEST = 0.1  # m of height: a smaller robot topples faster than the commands reach it
@@ -70,7 +73,11 @@ def gait_for(legs: Legs, given: GaitSettings | None = None) -> Gait:
     if pattern is TROT and gait.period > _LONGEST_OPEN_TROT * stance.pendulum:
         # A crawl on four legs has to lean sideways, which takes a third joint.
         crawls = not given.kind and not given.duty and legs.joints_each == 3
-        return _open_loop(legs, given, stance, patterns["crawl"] if crawls else SLOW_TROT, because)
+        pattern = patterns["crawl"] if crawls else SLOW_TROT
+        gait = _open_loop(legs, given, stance, pattern, because)
+    if gait.lean and gait.period > _SLOW_CRAWL[0] * stance.pendulum:
+        lean = np.interp(gait.period / stance.pendulum, _SLOW_CRAWL, (pattern.lean, _FULL_LEAN))
+        gait = _open_loop(legs, given, stance, replace(pattern, lean=float(lean)), because)
     return gait
 
 
@@ -206,7 +213,9 @@ def _open_loop(
         raise LegkinError(f"a crawl lifts one foot at a time, so its duty is {least:.2f} or more")
     pattern = replace(pattern, duty=given.duty or pattern.duty)
     around = feet[:, :2] - stance.center[:2]
-    lean = pattern.lean * float(np.abs(around[:, 1]).mean()) * (legs.joints_each == 3)
+    # That of the stand, not the walk: the first and the last steps are taken on it.
+    half_width = float(np.abs(stance.feet[:, 1] - stance.center[1]).mean())
+    lean = pattern.lean * half_width * (legs.joints_each == 3)
     lift = _lift(legs, given, height, pattern.lift)
     phases = pattern.phases(*legs.sides_and_ranks())
 
@@ -225,9 +234,10 @@ def _open_loop(
 
     apart = np.linalg.norm(around[:, None] - around, axis=2)[np.triu_indices(legs.count, 1)].min()
     sideways = min(0.5 * pattern.stride * height, _gap(legs, stance, feet))
-    if lean:  # with the lean, a longer step would take the weight past the outer feet
-        sideways = min(sideways, 1.6 * lean)
     turn = min(0.6 * pattern.stride * height, apart) / np.hypot(*around.T).max()
+    if lean:  # with the lean, a longer step across would take the weight past the outer feet
+        sideways = min(sideways, 0.56 * half_width)
+        turn = min(turn, 0.66 * half_width / np.abs(around[:, 0]).max())
     forward = pattern.stride * height if legs.count == 4 else min(pattern.stride * height, apart)
     strides = np.array([forward, sideways, turn]) * able
     needed = np.zeros(legs.max_speed.size)  # the period that each joint's speed limit calls for
