@@ -4,6 +4,7 @@ import numpy as np
 
 from legkin_ros.checks.finding import Finding, Trial
 from legkin_ros.checks.torque import floor_efforts
+from legkin_ros.checks.walk_causes import too_soft
 from legkin_ros.control.controller import Controller
 from legkin_ros.derive.limbs import body_of
 from legkin_ros.derive.mechanics import center_of_mass
@@ -71,14 +72,14 @@ def _on_feet(robot: Robot, simulator: Simulator, sag: float) -> Trial:
         faults.append(f"presses on the floor with {force:.1f} N but weighs {weight:.1f} N")
     if 1000 * abs(height - meant) > SETTLED_MM:
         faults.append(f"settles at a height of {height:.4f} m instead of {meant:.4f}")
-    findings = []
+    findings, soft = [], too_soft(robot)
     if faults:
-        mend = f"give each foot a <collision> and mend the other findings; then {_STIFFER}"
+        mend = soft or f"give each foot a <collision> and mend the other findings; then {_STIFFER}"
         message = f"it {', and '.join(faults)}"
         findings.append(Finding("error", "does-not-stand", robot.root, message, mend))
     elif sag > 0.05 * _hip_height(robot):
         message = f"it stands, but sinks {sag * 1000:.0f} mm on its servos alone"
-        findings.append(Finding("warning", "sags", robot.root, message, _STIFFER))
+        findings.append(Finding("warning", "sags", robot.root, message, soft or _STIFFER))
     summary = (
         f"{height:.4f} m of {meant:.4f} ({meant - sag:.4f} on kp alone), "
         f"{len(contacts)} contacts, {force:.2f} N of {weight:.2f}"

@@ -30,6 +30,9 @@ def report_text(report: Report) -> str:
             for t in report.torques
         ]
         sections.append(["Torque (N·m, or N for a slide)", *_table(header_, loads)])
+        has_legs = any(t.name == "balance" and t.status != "skipped" for t in report.acceptance)
+        if has_legs and not report.walking:
+            sections[-1].append("  no walk was tried, and stepping takes far more than these")
     if walk := report.walking:
         lines = [line for part in walk.description.splitlines() for line in _wrapped(part, "  ")]
         lines.append(f"  loads on a flat floor, as `legkin walk` gives them with {walk.options}:")

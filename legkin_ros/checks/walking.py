@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from legkin_ros.checks.finding import Finding
 from legkin_ros.checks.torque import Load
+from legkin_ros.checks.walk_causes import likely_causes, loose_feet, overloaded
 from legkin_ros.connection.walk_rig import simulate_walk
 from legkin_ros.errors import LegkinError
 from legkin_ros.model.robot import Robot
@@ -17,7 +18,6 @@ from legkin_ros.walking.gait import STILL, Gait, Twist
 from legkin_ros.walking.walker import Walker
 
 _SLOW_PERIOD = 16.0  # of √(height/g): twice that of a crawl which no speed limit holds back
-_SATURATED = 0.5  # of the time; a gait that runs a servo at its top speed stays under this
 _LONGEST = 30.0  # s
 
 
@@ -39,7 +39,8 @@ def try_walking(robot: Robot) -> tuple[Walking | None, list[Finding]]:
         walker = Walker(robot, InverseDynamics(robot))
         gait = walker.gait
         twist = Twist(float(f"{gait.max_forward / 2:.2g}"))
-        seconds = min(math.ceil(gait.ramp_time(STILL, twist) + max(gait.period, 1.0)), _LONGEST)
+        steady = max(1.2 * gait.period, 1.0)
+        seconds = min(math.ceil(gait.ramp_time(STILL, twist) + steady), _LONGEST)
         walk = simulate_walk(walker, twist, seconds, "mujoco")
     except LegkinError as error:
         return None, [
@@ -51,14 +52,8 @@ def try_walking(robot: Robot) -> tuple[Walking | None, list[Finding]]:
 
 
 def with_walk(loads: list[Load], walking: Walking | None) -> list[Load]:
-    """`loads`, in which a leg's worst is no less than its peak in the walk.
-
-    A peak counts up to the joint's limit, which a simulated motor can pass for one step of an
-    impact. A motor that stays there too long is the finding `saturates`.
-    """
-    limits = {load.joint: load.limit or math.inf for load in loads}
-    walked = walking.joints if walking else []
-    peaks = {load.joint: min(load.peak_torque or 0.0, limits[load.joint]) for load in walked}
+    """`loads`, in which a leg's worst is no less than its peak in the walk."""
+    peaks = {load.joint: load.peak_torque or 0.0 for load in (walking.joints if walking else [])}
     return [
         replace(load, worst=worst, margin=load.limit / worst if load.limit else None)
         if (worst := max(load.worst, peaks.get(load.joint, 0.0))) and load.joint in peaks
@@ -80,18 +75,21 @@ def _slow_joints(robot: Robot, gait: Gait) -> Iterator[Finding]:
             f"it can only {gait.kind} at {gait.max_forward:.2g} m/s, with a period of "
             f"{gait.period:.1f} s: that is set by {gait.limited_by}"
         )
-        mend = "if the servos are faster, give limits.velocity or servos.model in the profile"
+        mend = "if the servos are faster, give their speed as limits.velocity in the profile"
         yield Finding("warning", "slow-joints", robot.name, message, mend)
 
 
 def _troubles(robot: Robot, walk: Walk, options: str) -> Iterator[Finding]:
     if walk.failure:
-        mend = f"mend the other findings; `legkin walk` with {options} --plot FILE shows the walk"
+        mend = "; ".join(likely_causes(robot, walk.loads)) or "mend the other findings"
+        mend += f"; `legkin walk` with {options} --plot FILE shows the walk"
         message = f"at {walk.asked.forward:g} m/s it {walk.failure}"
         yield Finding("warning", "does-not-walk", robot.name, message, mend)
         return
-    for load in walk.loads:
-        if load.saturated and load.saturated > _SATURATED:
-            message = "gives all the torque that it has for over half of a walk"
-            mend = "lighten the robot, or use a stronger motor"
-            yield Finding("warning", "saturates", load.joint, message, mend)
+    if mend := loose_feet(robot):
+        message = "its wheels or ankles are held too softly to walk well"
+        yield Finding("warning", "loose-feet", robot.name, message, mend)
+    for joint in overloaded(walk.loads):
+        message = "gives all the torque that it has for over half of a walk"
+        mend = "lighten the robot, or use a stronger motor"
+        yield Finding("warning", "saturates", joint, message, mend)

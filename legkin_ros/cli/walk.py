@@ -26,6 +26,7 @@ from legkin_ros.cli.servo_options import ProtocolOption
 from legkin_ros.errors import JobError, LegkinError
 
 if TYPE_CHECKING:
+    from legkin_ros.model.robot import Robot
     from legkin_ros.motion.legs import Legs
     from legkin_ros.sim.walk_record import Walk
 
@@ -65,7 +66,7 @@ def walk(
     Example: legkin walk a1 --vx 0.5 --scene stairs:0.08 --seconds 6 --plot walk.png
     """
     from legkin_ros.cli.rig import ready_robot
-    from legkin_ros.connection.walking import shove_at
+    from legkin_ros.connection.walking import shove_at, without_imu
     from legkin_ros.derive.load import load
     from legkin_ros.derive.servos import ideal_servos_note
     from legkin_ros.hardware.layout import with_protocol
@@ -79,12 +80,13 @@ def walk(
     if gif and gif.suffix.lower() != ".gif":
         raise LegkinError(f"{gif}: an animation's name must end in .gif")
     robot = with_protocol(load(robot_name), protocol)
-    settings = {"kind": gait and gait.value, "imu": None if imu and not port else False}
+    settings: dict[str, object] = {"kind": gait and gait.value, "imu": None if imu else False}
     # So that a refusal switches nothing on.
-    check_walk(Twist(vx, vy, yaw_rate), seconds)
-    (walker := Walker(robot)).set_gait(**settings)
     if port:
+        settings = without_imu(robot, settings)
         shove_at(None, shove, 0.0)
+    (walker := Walker(robot)).set_gait(**settings)
+    check_walk(walker.gait, Twist(vx, vy, yaw_rate), seconds)
 
     failure = None
     with ready_robot(robot, engine, port, home, scene=scene, seed=seed) as connection:
@@ -94,9 +96,9 @@ def walk(
             with progress("walking") as done:
                 goal.wait(done)
         except JobError as error:
+            failure = error if port else _explained(error, robot, goal.result)
             if goal.result is None:
-                raise
-            failure = error
+                raise failure from None
 
     title = f"{robot.name} {'on its servos' if port else f'in {engine}'}"
     title += f", on {scene}" if scene else ""
@@ -105,6 +107,13 @@ def walk(
     _report(goal.result, title, str(failure or ""), note, as_json)
     if failure:
         raise failure
+
+
+def _explained(error: JobError, robot: "Robot", result: "Walk | None") -> JobError:
+    """There is no `result` if the robot fell while it stood, before its first step."""
+    from legkin_ros.checks.walk_causes import likely_causes
+
+    return JobError("; ".join([str(error), *likely_causes(robot, result.loads if result else [])]))
 
 
 def _save(
@@ -143,8 +152,10 @@ def _report(result: "Walk", title: str, failure: str, note: str, as_json: bool) 
     lines = [
         f"{title}: {result.distance:.2f} m in {result.times[-1]:.1f} s",
         gait.describe(),
-        f"speed: {forward:.3f} m/s forward, {sideways:.3f} m/s left, {turning:.3f} rad/s",
+        f"speed: {forward:z.3f} m/s forward, {sideways:z.3f} m/s left, {turning:z.3f} rad/s",
     ]
+    if result.remark:
+        lines.append(result.remark)
     if measured:
         lines.append(f"largest roll or pitch: {tilt:.1f}°")
         lines.append(f"odometry drift: {result.drift:.3f} m, {result.yaw_drift:.3f} rad")
@@ -154,6 +165,7 @@ def _report(result: "Walk", title: str, failure: str, note: str, as_json: bool) 
         {
             "fell": result.fell,
             "failure": failure,
+            "remark": result.remark,
             "measured": measured,
             "limited": result.limited != result.asked,
             "duration_s": result.times[-1],

@@ -20,7 +20,7 @@ from legkin_ros.connection.arguments import (
 from legkin_ros.connection.drawing import plan_in_scene, request_for
 from legkin_ros.connection.observation import Observation
 from legkin_ros.connection.runner import JobRunner
-from legkin_ros.connection.walking import LocalWalks, shove_at
+from legkin_ros.connection.walking import LocalWalks, shove_at, without_imu
 from legkin_ros.control.faults import Fault
 from legkin_ros.control.goals import GoalError, GoalKind, GoalReason
 from legkin_ros.control.link import ControlLoop, Job
@@ -422,10 +422,8 @@ class Connection:
                 in metres. None gives a key back to the profile.
         """
         walker = self._walks().driver.walker
-        if self.simulator is None:  # only ROS brings a real IMU's readings
-            if settings.get("imu"):
-                raise LegkinError("a port gives no IMU; to walk with one, use the walk node")
-            settings["imu"] = False
+        if self.simulator is None:
+            settings = without_imu(self.robot, {"imu": walker.settings.imu, **settings})
         with self._runner.lock:
             walker.set_gait(**settings)
             return walker.gait

@@ -1,7 +1,7 @@
 """The walking job on a loop that this program owns: its senses, and its record."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from legkin_ros.control.goals import GoalError, GoalReason
@@ -9,6 +9,7 @@ from legkin_ros.control.link import ControlLoop, Job
 from legkin_ros.errors import LegkinError
 from legkin_ros.jobs.goal import Goal
 from legkin_ros.jobs.walk import WalkDriver
+from legkin_ros.model.robot import Robot
 from legkin_ros.sim.simulator import Simulator
 from legkin_ros.sim.walk_record import Walk, WalkRecorder
 from legkin_ros.walking.gait import Twist
@@ -79,6 +80,21 @@ class LocalWalks:
         if goal.result.failure:
             raise GoalError(GoalReason.NOT_ARRIVED, f"{name} {goal.result.failure}")
         return goal.result
+
+
+def without_imu(robot: Robot, settings: Mapping[str, object]) -> dict[str, object]:
+    """The gait's `settings` for a port, where only ROS could bring a real IMU's readings.
+
+    Raises:
+        LegkinError: if they insist on an IMU, or leave it to `robot`'s profile and that does.
+    """
+    wanted = settings.get("imu")
+    if robot.profile.gait.imu if wanted is None else wanted:
+        raise LegkinError(
+            f"gait.imu insists on an IMU for {robot.name}, and a port gives none; use the walk "
+            "node, or walk without feedback by --no-imu (imu=False in Python)"
+        )
+    return {**settings, "imu": False}
 
 
 def shove_left(simulator: Simulator, speed: float) -> None:

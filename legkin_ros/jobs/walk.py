@@ -10,7 +10,7 @@ from legkin_ros.control.status import LoopStatus
 from legkin_ros.errors import LegkinError
 from legkin_ros.jobs.goal import Goal, claim, usable_status
 from legkin_ros.motion.trajectory import Trajectory
-from legkin_ros.walking.gait import STILL, Twist
+from legkin_ros.walking.gait import STILL, Gait, Twist
 from legkin_ros.walking.walker import Walker
 
 MAX_SECONDS = 3600.0
@@ -20,10 +20,12 @@ _START_TIME, _HALT_TIME = 1.0, 10.0  # s that a walker is given to start, and to
 _LONGEST_TURN = 0.05  # s
 
 
-def check_walk(twist: Twist, seconds: float) -> None:
-    """Raise a LegkinError unless a robot can be asked to walk at `twist` for so many `seconds`."""
+def check_walk(gait: Gait, twist: Twist, seconds: float) -> None:
+    """Raise a LegkinError unless `gait` can be asked to go at `twist` for so many `seconds`."""
     if not all(map(math.isfinite, (twist.forward, twist.sideways, twist.yaw_rate))):
         raise LegkinError(f"a velocity must be finite, not {twist}")
+    if impossible := gait.cannot(twist):
+        raise LegkinError(f"{impossible}; leave that part of the velocity out")
     if not 0.1 <= seconds <= MAX_SECONDS:
         raise LegkinError(f"a walk lasts 0.1 to {MAX_SECONDS:.0f} s, not {seconds:g}")
 
@@ -83,7 +85,7 @@ class WalkDriver:
         From the start until the robot stands, `watch` is given the seconds since the start.
         """
         link, walker = self.link, self.walker
-        check_walk(twist, seconds)
+        check_walk(walker.gait, twist, seconds)
         status = yield from claim(link, goal, self._joints)
         if busy := self._busy(status):
             raise GoalError(GoalReason.BUSY, busy)

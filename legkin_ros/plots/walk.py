@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from scipy.ndimage import uniform_filter1d
+from numpy.lib.stride_tricks import sliding_window_view
 
 from legkin_ros.plots.style import new_figure, save
 from legkin_ros.sim.walk_record import Walk
@@ -15,20 +15,18 @@ _FOOTFALL_PERIODS = 6  # at the end of the walk; more would blur into a band
 def plot_walk(walk: Walk, gait_period: float, title: str, path: Path) -> None:
     """Draw `walk` into the file `path`. Speeds are averaged over `gait_period` seconds."""
     figure = new_figure(11.0, 7.0)
-    figure.suptitle(title, parse_math=False)
+    figure.suptitle(title + ("" if walk.measured else ", by its odometry"), parse_math=False)
     axes = figure.subplot_mosaic([["path", "speed"], ["path", "tilt"], ["feet", "height"]])
     _path(axes["path"], walk)
     _speeds(axes["speed"], walk, gait_period)
-    for column, label in (3, "roll"), (4, "pitch, nose down"):
-        axes["tilt"].plot(walk.times, np.degrees(walk.poses[:, column]), label=label, linewidth=1)
-    axes["tilt"].set(ylabel="tilt (°)")
+    _tilts(axes["tilt"], walk)
     _heights(axes["height"], walk)
     _footfalls(axes["feet"], walk, gait_period)
     for name in "speed", "tilt", "height":
         axes[name].sharex(axes["height"])
-        axes[name].legend(
-            loc="lower center", bbox_to_anchor=(0.5, 1.0), ncols=3, fontsize="small", frameon=False
-        )
+        if axes[name].lines:
+            above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1.0)}
+            axes[name].legend(**above, ncols=3, fontsize="small", frameon=False)
     save(figure, path)
 
 
@@ -43,13 +41,26 @@ def _path(axes: Axes, walk: Walk) -> None:
 
 
 def _speeds(axes: Axes, walk: Walk, gait_period: float) -> None:
-    means = uniform_filter1d(walk.velocities, walk.rows_in(gait_period), axis=0, mode="reflect")
+    # Only whole strides count: a part of one would show its sway as a speed.
+    rows = min(walk.rows_in(gait_period), len(walk.times) - 1)
+    means = sliding_window_view(walk.velocities, rows, axis=0).mean(axis=2)
+    times = (walk.times[rows:] + walk.times[:-rows]) / 2
     goals = walk.limited.forward, walk.limited.sideways, walk.limited.yaw_rate
     labels = "forward (m/s)", "sideways (m/s)", "turning (rad/s)"
     for values, goal, label in zip(means.T, goals, labels, strict=True):
-        (line,) = axes.plot(walk.times[1:], values, label=label)
+        (line,) = axes.plot(times, values, "-" if len(times) > 1 else "o", label=label)
         axes.axhline(goal, color=line.get_color(), linestyle=":")
     axes.set(ylabel="mean over a stride;\ndotted: planned")
+
+
+def _tilts(axes: Axes, walk: Walk) -> None:
+    axes.set(ylabel="tilt (°)")
+    if not walk.measured:
+        axes.text(0.5, 0.5, "not measured", ha="center", va="center", transform=axes.transAxes)
+        axes.set_yticks([])
+        return
+    for column, label in (3, "roll"), (4, "pitch, nose down"):
+        axes.plot(walk.times, np.degrees(walk.poses[:, column]), label=label, linewidth=1)
 
 
 def _heights(axes: Axes, walk: Walk) -> None:

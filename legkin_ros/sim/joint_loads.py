@@ -27,10 +27,15 @@ class JointLoad:
 
 
 class LoadMeter:
-    """Sums up evenly spaced readings of `robot`'s joints."""
+    """Sums up evenly spaced readings of `robot`'s joints.
 
-    def __init__(self, robot: Robot) -> None:
+    A `simulated` torque counts only up to the joint's limit, which MuJoCo's implicit step can pass
+    for one step of an impact. A real motor's reading counts as it is.
+    """
+
+    def __init__(self, robot: Robot, *, simulated: bool = False) -> None:
         self._robot = robot
+        self._ceiling = robot.max_effort if simulated else np.inf
         servos = [robot.servos[name] for name in robot.joint_names]
         # A geared servo's torque falls with its speed.
         self._stall = np.array([servo.stall_torque - servo.friction for servo in servos])
@@ -68,6 +73,7 @@ class LoadMeter:
             return
         speed, effort = np.array(self._waiting).swapaxes(0, 1)
         self._count, self._waiting = self._count + len(speed), []
+        effort = np.clip(effort, -self._ceiling, self._ceiling)
         values = np.abs([effort, speed, np.maximum(effort * speed, 0.0)])
         self._peaks = np.maximum(self._peaks, values.max(axis=1))
         self._squares += (values**2).sum(axis=1)

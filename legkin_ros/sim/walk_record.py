@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,7 @@ _STALLED = 0.4  # of the planned speed, over the whole walk
 _STUCK = 0.15  # and over its end
 _ENDING = 3.0  # s
 _OFF_COURSE = {True: 0.25, False: 0.5}  # of the distance or the turn, by whether it has feedback
+_INEXACT = 0.15  # of the planned speed: a larger error is worth a remark
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +61,8 @@ class Walk:
 
     @property
     def mean_velocity(self) -> Array:
-        """Once up to speed; in a walk too short for that, over its second half."""
-        span = self.times[-1] - min(self.settling, self.times[-2] / 2)
-        return self._mean(self.velocities, span)
+        """Once up to speed; in a walk too short for that, over its second half or last period."""
+        return self._mean(self.velocities, self._steady_span)
 
     @property
     def max_tilt(self) -> float:
@@ -94,6 +95,38 @@ class Walk:
             return ""
         return self._stall(self.gait, self.planned[1:]) or self._stray(self.gait, self.planned[1:])
 
+    @property
+    def remark(self) -> str:
+        """Of a walk that has not failed: how it missed its speed, or why that is unknown."""
+        gait = self.gait
+        if self.failure or not self.measured or gait is None or self.planned is None:
+            return ""
+        if self.limited == STILL:
+            return ""
+        if not self._shows_speed(gait, self.planned[1:], float(self.times[-1])):
+            return "the walk was too short to show whether it keeps its speed, or stalls"
+        scale = np.array([1.0, 1.0, gait.radius])
+        meant = self._mean(self.planned[1:], self._steady_span) * scale
+        made = self.mean_velocity * scale
+        share = made @ meant / (meant @ meant)
+        parts = [f"it made {share:.0%} of its planned speed"] if abs(share - 1) > _INEXACT else []
+        errors = self.mean_velocity - share * meant / scale
+        forward, left, turn = errors.tolist()
+        veers = (
+            f"{abs(forward):.2g} m/s {'forward' if forward > 0 else 'backward'}",
+            f"{abs(left):.2g} m/s to the {'left' if left > 0 else 'right'}",
+            f"{abs(turn):.2g} rad/s to the {'left' if turn > 0 else 'right'}",
+        )
+        large = np.abs(errors * scale) > _INEXACT * np.linalg.norm(meant)
+        if large.any():
+            parts.append(f"it drifted off its course at {' and '.join(compress(veers, large))}")
+        return ", and ".join(parts)
+
+    @property
+    def _steady_span(self) -> float:
+        span = float(self.times[-1] - min(self.settling, self.times[-2] / 2))
+        return max(span, self.gait.period if self.gait else 0.0)
+
     def rows_in(self, seconds: float) -> int:
         """How many rows span so many `seconds`; one at least."""
         return max(round(seconds * (len(self.times) - 1) / (self.times[-1] - self.times[0])), 1)
@@ -109,13 +142,20 @@ class Walk:
         weights = np.clip(from_end / period, 0, 1) if span >= 2 * period > 0 else from_end > 0
         return np.average(values, axis=0, weights=weights)
 
+    def _shows_speed(self, gait: Gait, planned: Array, span: float) -> bool:
+        """Whether the last `span` seconds are enough for the sway of a step not to decide."""
+        seconds = min(span, self.times[-1])
+        way = np.linalg.norm(self._mean(planned, span) * (1.0, 1.0, gait.radius)) * seconds
+        # Without feedback each period is like the last, so over a whole one the sway cancels.
+        repeats = not gait.closed_loop and seconds > 1.5 * gait.period
+        return bool(way > gait.height * (0.25 if repeats else 1.0))
+
     def _stall(self, gait: Gait, planned: Array) -> str:
         scale = np.array([1.0, 1.0, gait.radius])
         spans = (float(self.times[-1]), _STALLED), (max(_ENDING, 2.1 * gait.period), _STUCK)
         for span, least in spans:
-            meant = self._mean(planned, span) * scale
-            # Over less than a body's height, the sway of one step would decide.
-            if np.linalg.norm(meant) * min(span, self.times[-1]) > gait.height:
+            if self._shows_speed(gait, planned, span):
+                meant = self._mean(planned, span) * scale
                 share = self._mean(self.velocities, span) * scale @ meant / (meant @ meant)
                 if share < least:
                     when = "" if least == _STALLED else f" in its last {span:.0f} s"
@@ -144,7 +184,7 @@ class WalkRecorder:
     def __init__(self, walker: Walker, twist: Twist, simulator: Simulator | None) -> None:
         self._walker, self._twist, self._simulator = walker, twist, simulator
         robot = walker.legs.robot
-        self._meter, self._joints = LoadMeter(robot), robot.home_q
+        self._meter, self._joints = LoadMeter(robot, simulated=simulator is not None), robot.home_q
         self._leg_of = {
             joint.child: index
             for index, leg in enumerate(robot.legs)

@@ -95,6 +95,12 @@ class Gait:
         least = 0.0 if self.closed_loop else self.max_forward / _LONGEST_BRAKE
         return change / max(self.acceleration * _BRAKING, least)
 
+    def cannot(self, twist: Twist) -> str:
+        """What part of `twist` the legs cannot do at any speed, as a clause; or empty."""
+        ways = ["step sideways"] if twist.sideways and not self.max_sideways else []
+        ways += ["turn"] if twist.yaw_rate and not self.max_yaw_rate else []
+        return f"these legs cannot {' or '.join(ways)}" if ways else ""
+
     def limit(self, twist: Twist) -> Twist:
         """The same path, slowed until the legs can follow it, less what they cannot do at all."""
         twist = Twist(

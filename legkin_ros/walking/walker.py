@@ -79,6 +79,11 @@ class Walker:
         self._said: dict[str, float] = {}
 
     @property
+    def settings(self) -> GaitSettings:
+        """The profile's `gait` section, as `set_gait` has changed it."""
+        return self._settings
+
+    @property
     def active(self) -> bool:
         """Whether it has the legs, to walk, pose, lie down or stand up."""
         return self._motion is not None
@@ -144,12 +149,12 @@ class Walker:
         if not all(map(math.isfinite, values)):
             raise LegkinError(f"a velocity must be finite, not {values}")
         gait = self.gait
-        if twist.sideways and not gait.max_sideways:
-            self._say("these legs cannot step sideways; that part of the velocity is left out")
+        if impossible := gait.cannot(twist):
+            self._say(f"{impossible}; that part of the velocity is left out")
         elif gait.limit(twist) != twist:
             self._say(
                 "the velocity asked for is beyond the legs; going slower on the same path "
-                f"(a {gait.kind}, at {gait.max_forward:.3g} m/s at most: {gait.limited_by})"
+                f"(a {gait.kind}, at most {gait.max_forward:.3g} m/s forward: {gait.limited_by})"
             )
         self._commands.ask_twist(now, twist)
 
@@ -331,9 +336,10 @@ class Walker:
 
     def _stand(self, body: BodyPose, dt: float, twist: Twist | None, blind: bool) -> Trajectory:
         estimate, commands, gait = self.estimate, self._commands, self.gait
-        assert estimate is not None
-        speed = math.hypot(*(estimate.velocity @ estimate.rotation - body.velocity)[:2])
-        pushed = gait.closed_loop and not blind and speed > _PUSHED * gait.pace
+        pushed = False
+        if estimate and gait.closed_loop and not blind:
+            speed = math.hypot(*(estimate.velocity @ estimate.rotation - body.velocity)[:2])
+            pushed = speed > _PUSHED * gait.pace
         go = twist is not None and gait.limit(twist) != STILL
         if blind or commands.posture is not None:
             body.halt()
@@ -354,7 +360,7 @@ class Walker:
         trajectory = self._stream.follow(body, support * self._weight())
         # Feet that a halt has left wide apart would be dragged if it rose before it stepped.
         ready = body.time_to_go() < 0.1 or (gait.closed_loop and body.splay > 0.2 * gait.height)
-        if (pushed and commands.posture is None) or (go and ready):
+        if estimate and ((pushed and commands.posture is None) or (go and ready)):
             self._set_off(feet, estimate)
         elif done and self._load == 0.0:
             self._motion = None

@@ -9,6 +9,8 @@ import legkin_ros as lk
 from legkin_ros.hardware.process.client import LoopProcess
 from support.cli import legkin
 from support.hardware import running_emulator
+from support.legged import planar_dog
+from support.walking import variant
 
 
 def test_it_reports_and_records_the_same_walk(tmp_path):
@@ -49,6 +51,19 @@ def test_bad_input_is_named(arguments, message):
     outcome = legkin("walk", *arguments)
     assert outcome.code == 2
     assert message in outcome.err
+
+
+def test_what_the_legs_cannot_do_at_any_speed_is_refused(tmp_path):
+    outcome = legkin("walk", planar_dog(tmp_path).source, "--vx", 0.1, "--vy", 0.05)
+    assert outcome.code == 2
+    assert "cannot step sideways" in outcome.err
+
+
+def test_a_profile_that_insists_on_an_imu_is_refused_before_its_port_is_opened(tmp_path):
+    profile = variant("hobby_dog", tmp_path, gait={"imu": True})
+    command = "walk", profile, "--vx", 0.1, "--port", tmp_path / "no port"
+    assert "insists on an IMU" in legkin(*command).err
+    assert "no port" in legkin(*command, "--no-imu").err
 
 
 def test_a_stall_is_a_failed_job():

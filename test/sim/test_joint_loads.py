@@ -20,3 +20,13 @@ def test_a_sine_has_its_textbook_peak_rms_power_and_saturation():
     assert load.saturated == pytest.approx(math.acos(0.98) * 2 / math.pi, abs=0.002)
     assert (unreported.peak_torque, unreported.peak_speed) == (None, 2.0)
     assert "not reported" in load_table([unreported])
+
+
+@pytest.mark.parametrize(("simulated", "share"), [(True, 1.0), (False, 1.5)])
+def test_only_a_real_motor_is_believed_to_pass_its_limit(simulated, share):
+    robot = lk.load("quadruped")
+    meter = LoadMeter(robot, simulated=simulated)
+    meter.add(np.full(12, -2.0), -1.5 * robot.max_effort)
+    (load,) = meter.loads(robot.joint_names[:1])
+    torque = share * robot.max_effort[0]
+    assert (load.peak_torque, load.peak_power) == pytest.approx((torque, 2 * torque))

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import legkin_ros as lk
+from legkin_ros.connection.walk_rig import simulate_walk
+from legkin_ros.control.imu import Imu
 from legkin_ros.jobs.walk import STANDING_TIME
 from legkin_ros.walking.gait import Twist
 from legkin_ros.walking.walker import PERIOD, Walker
@@ -69,6 +71,11 @@ def test_slow_joints_give_a_slow_level_crawl_and_one_warning(tmp_path, caplog):
     assert "speed limit of" in record.message
 
 
+def test_a_narrow_robot_is_not_thrown_over_by_the_lean_of_its_first_crawling_steps():
+    (walker := Walker(load("quadruped"))).set_gait(kind="crawl")
+    assert np.degrees(simulate_walk(walker, Twist(0.1), 1.3, "mujoco").max_tilt) < 6
+
+
 @pytest.mark.parametrize(
     ("build", "kind"),
     [
@@ -100,6 +107,19 @@ def test_gait_height_and_lift_change_in_mid_walk():
     assert heights[100:140].mean() - heights[300:340].mean() == pytest.approx(0.025, abs=0.006)
     assert down[250:340].mean() + 0.3 < down[-150:].mean()
     assert walk.velocities[-150:, 0].mean() > 0.04
+
+
+def test_an_imu_that_starts_late_and_is_of_no_use_brings_it_to_a_stand(caplog):
+    walker = Walker(robot := load("a1"))
+    for step in range(400):
+        walker.sense_joints(now := step * PERIOD, walker.legs.home)
+        if step == 200:
+            assert walker.trot
+            walker.sense_imu(Imu(now, np.full(3, math.nan), np.zeros(3)))
+        walker.drive(now, Twist(0.2))
+        walker.step(now, robot.home_q)
+    assert not walker.trot
+    assert "imu is stale" in caplog.text
 
 
 def test_a_robot_whose_imu_is_never_heard_walks_open_loop_and_says_so(caplog):
