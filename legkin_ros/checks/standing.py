@@ -4,7 +4,7 @@ import numpy as np
 
 from legkin_ros.checks.finding import Finding, Trial
 from legkin_ros.checks.torque import floor_efforts
-from legkin_ros.checks.walk_causes import too_soft
+from legkin_ros.checks.walk_causes import loose_feet, too_soft
 from legkin_ros.control.controller import Controller
 from legkin_ros.derive.limbs import body_of
 from legkin_ros.derive.mechanics import center_of_mass
@@ -72,7 +72,7 @@ def _on_feet(robot: Robot, simulator: Simulator, sag: float) -> Trial:
         faults.append(f"presses on the floor with {force:.1f} N but weighs {weight:.1f} N")
     if 1000 * abs(height - meant) > SETTLED_MM:
         faults.append(f"settles at a height of {height:.4f} m instead of {meant:.4f}")
-    findings, soft = [], too_soft(robot)
+    findings, soft = [], too_soft(robot) or loose_feet(robot)
     if faults:
         mend = soft or f"give each foot a <collision> and mend the other findings; then {_STIFFER}"
         message = f"it {', and '.join(faults)}"

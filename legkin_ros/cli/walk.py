@@ -72,6 +72,7 @@ def walk(
     from legkin_ros.hardware.layout import with_protocol
     from legkin_ros.jobs.walk import check_walk
     from legkin_ros.walking.gait import Twist
+    from legkin_ros.walking.gait_choice import reports_angles
     from legkin_ros.walking.walker import Walker
 
     check_outputs(plot, gif, trace)
@@ -104,6 +105,8 @@ def walk(
     title += f", on {scene}" if scene else ""
     _save(goal.result, walker.legs, title, plot, gif, trace)
     note = "" if port else ideal_servos_note(robot)
+    if port and not reports_angles(robot):
+        note = "These servos report nothing, so the joints' speeds are those of their commands."
     _report(goal.result, title, str(failure or ""), note, as_json)
     if failure:
         raise failure

@@ -24,9 +24,11 @@ def plot_walk(walk: Walk, gait_period: float, title: str, path: Path) -> None:
     _footfalls(axes["feet"], walk, gait_period)
     for name in "speed", "tilt", "height":
         axes[name].sharex(axes["height"])
-        if axes[name].lines:
-            above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1.0)}
-            axes[name].legend(**above, ncols=3, fontsize="small", frameon=False)
+        if not axes[name].lines:
+            continue
+        axes[name].legend(
+            loc="lower center", bbox_to_anchor=(0.5, 1.0), ncols=3, fontsize="small", frameon=False
+        )
     save(figure, path)
 
 
