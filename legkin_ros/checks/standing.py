@@ -62,7 +62,7 @@ def _on_feet(robot: Robot, simulator: Simulator, sag: float) -> Trial:
     force, weight = sum(contact.force for contact in contacts), robot.mass * GRAVITY
     # A calf's own end may be the foot, and a mesh or a box touches at several points.
     feet = {body_of(robot, leg.tip): leg.tip for leg in robot.legs}
-    touching = {body_of(robot, contact.link) for contact in contacts}
+    touching = {_foot_or_body(robot, contact.link) for contact in contacts}
     faults = []
     if others := sorted(touching - feet.keys()):
         faults.append(f"rests on {', '.join(others)}")
@@ -87,6 +87,12 @@ def _on_feet(robot: Robot, simulator: Simulator, sag: float) -> Trial:
     figures = {"height_m": height, "home_height_m": meant, "sag_m": sag}
     figures |= {"contacts": len(contacts), "force_n": force, "weight_n": weight}
     return Trial.judged("standing", summary, findings, **figures)
+
+
+def _foot_or_body(robot: Robot, link: str) -> str:
+    """A wheel that a calf carries counts as that leg's foot."""
+    above = {joint.name for joint in robot.path(link)}
+    return body_of(robot, next((leg.tip for leg in robot.legs if leg.joints[-1] in above), link))
 
 
 def _hip_height(robot: Robot) -> float:
