@@ -82,6 +82,7 @@ def _gripper(robot: Robot, joint: Joint, settings: GripperSettings) -> Gripper |
             opened = round(closed + math.copysign(travel, far - closed), 6)
     lever = distance(poses, joint.child, tip) if tip != palm else 0.0
     usual = GRIP_FORCE * (1.0 if slides else lever if lever > 0.02 else _LEVER)
+    usual += joint.friction + sum(abs(j.mimic.multiplier) * j.friction for j in copies if j.mimic)
     effort = settings.effort or float(f"{min(usual, joint.effort / 2):.2g}")
     return Gripper(joint.name, opened, closed, effort, tip, palm, fingers)
 

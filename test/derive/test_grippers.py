@@ -101,3 +101,12 @@ def test_published_hands_close_the_way_their_makers_say(file, joint, closed):
     robot = lk.load(PYBULLET_DATA / file)
     assert (robot.gripper.joint, robot.gripper.closed) == (joint, closed)
     assert list(lk.Chain(robot).axis) == [0, 0, 1]
+
+
+def test_the_effort_allows_for_the_friction_of_every_finger(loaded):
+    rubbing = '<dynamics friction="0.1"/></joint>'
+    twin = '<link name="twin"/><joint name="twin" type="continuous"><parent link="hand"/>'
+    twin += f'<child link="twin"/><mimic joint="grip" multiplier="-2"/>{rubbing}</robot>'
+    urdf = arm(TOOL).replace('velocity="5"/></joint>', f'velocity="5"/>{rubbing}')
+    effort = loaded(urdf.replace("</robot>", twin)).gripper.effort
+    assert effort == pytest.approx(6 * math.hypot(0.08, 0.02) + 0.1 + 2 * 0.1, abs=0.01)
