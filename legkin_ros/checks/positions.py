@@ -29,7 +29,7 @@ class Measurement:
 
 
 def read_cad(robot: Robot, path: Path) -> list[Measurement]:
-    """A table with a row for each tip in each pose: tip, x, y, z and a column for each joint."""
+    """The CSV at `path`: for each tip in each pose, x, y, z in metres, and the joints."""
     if taken := {"tip", "x", "y", "z"}.intersection(robot.joint_names):
         raise LegkinError(f"{path}: joint {min(taken)!r} has a column's own name; rename the joint")
     rows = read_table(path, ("x", "y", "z"), text=("tip",), optional=("tip", *robot.joint_names))

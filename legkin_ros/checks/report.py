@@ -69,7 +69,10 @@ class Report:
 
 
 def check_robot(name: str, *, cad: Path | None = None, base: str | None = None) -> Report:
-    """Check a bundled robot, a profile or a model file, even one that cannot be loaded."""
+    """Check the robot, profile or model file `name`, even one that cannot be loaded.
+
+    `cad` is a table for `read_cad`, and `base` is as for `load`.
+    """
     inspection = inspect(name, base)
     robot = inspection.robot
     loads = not any(problem.fatal for problem in inspection.problems)

@@ -27,7 +27,10 @@ def upright(robot: Robot) -> Array:
 
 
 def with_corners(robot: Robot, turn: Array) -> tuple[Leg, ...]:
-    """Four legs in the order FL, FR, RL, RR; any other number as they come."""
+    """Four legs in the order FL, FR, RL, RR; any other number as they come.
+
+    `turn` is the 3x3 rotation that stands the root link upright, facing +x.
+    """
     if len(robot.legs) != len(CORNERS):
         return robot.legs
     hips = _hips(robot) @ turn.T

@@ -11,7 +11,7 @@ Poses = Mapping[str, Array]  # as Robot.link_poses gives them
 
 
 def jacobian(robot: Robot, poses: Poses, link: str, point: Array) -> Array:
-    """(6, joints) of a point, given in the root's frame, that moves with the link."""
+    """(6, joints) at `poses`, of a `point` (m, in the root's frame) that moves with `link`."""
     result = np.zeros((6, len(robot.actuated)))
     for joint in robot.path(link):
         if not joint.moves:
@@ -31,7 +31,7 @@ def jacobian(robot: Robot, poses: Poses, link: str, point: Array) -> Array:
 
 
 def center_of_mass(robot: Robot, poses: Poses) -> Array:
-    """In the root's frame; the origin for a robot with no mass."""
+    """At `poses`, in metres in the root's frame; the origin for a robot with no mass."""
     moment = np.zeros(3)
     for name, link in robot.links.items():
         if link.inertial:
@@ -40,7 +40,7 @@ def center_of_mass(robot: Robot, poses: Poses) -> Array:
 
 
 def inertia_and_weight(robot: Robot, q: Array) -> tuple[Array, Array]:
-    """With the base held: the mass matrix, and (3, joints) efforts per m/s² of gravity."""
+    """The mass matrix at `q`, and (3, joints) efforts per m/s² of gravity. The base is held."""
     poses = robot.link_poses(q)
     matrix = np.zeros((len(q), len(q)))
     weight = np.zeros((3, len(q)))
@@ -60,7 +60,7 @@ def inertia_and_weight(robot: Robot, q: Array) -> tuple[Array, Array]:
 
 
 def sample_poses(robot: Robot, count: int) -> Array:
-    """The same few joint vectors every time, spread over the limits."""
+    """The same `count` joint vectors every time, spread over the limits."""
     lower = np.maximum(robot.lower, np.minimum(robot.upper, np.pi) - 2 * np.pi)
     upper = np.minimum(robot.upper, lower + 2 * np.pi)
     return np.random.default_rng(0).uniform(lower, upper, (count, len(lower)))

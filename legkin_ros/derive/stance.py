@@ -78,7 +78,10 @@ def leg_length(robot: Robot, leg: Leg) -> float:
 
 
 def with_stance(robot: Robot, problems: list[Problem]) -> Robot:
-    """Fill in the legs' corners, feet and home angles, and the pose of the base."""
+    """`robot` with its legs' corners, feet and home angles, and the pose of its base.
+
+    A stance that the legs cannot take is noted in `problems`.
+    """
     turn = upright(robot)
     base_pose = np.eye(4)
     base_pose[:3, :3] = turn

@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 
 def write_profile(robot: Robot, path: Path, *, overwrite: bool = False) -> None:
-    """Write a profile that loads as this robot does, from whatever folder."""
+    """Write a profile to `path` that loads as `robot` does. Only `overwrite` replaces a file."""
     if not is_profile(path):
         raise LegkinError(f"{path}: a profile's name must end in .yaml")
     if os.path.lexists(path) and not overwrite:
@@ -136,7 +136,7 @@ def _paper(robot: Robot) -> Iterator[str]:
     yield ""
     yield "# To draw: the paper, in the base frame."
     yield "paper:"
-    yield f"  center: [{x:.3f}, {y:.3f}]"
+    yield f"  center: [{x:z.3f}, {y:z.3f}]"
     yield "  size: [0.1, 0.1]"
 
 

@@ -28,7 +28,7 @@ def as_targets(values: ArrayLike) -> tuple[Array, int]:
 
 
 def as_spatial(values: ArrayLike, what: str, q: Array) -> Array:
-    """A force or velocity to go with the joint positions `q`."""
+    """`values` as a force or velocity at the joint positions `q`. An error calls them `what`."""
     vector = as_floats(values, what)
     if vector.ndim > 2 or vector.shape[-1] not in (3, 6) or not np.isfinite(vector).all():
         raise LegkinError(f"{what} needs 3 finite numbers, or 6 with the angular part last")

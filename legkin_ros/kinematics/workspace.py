@@ -70,7 +70,10 @@ def reach(chain: Chain) -> ReachRange:
 
 
 def section(chain: Chain, progress: Callable[[float], None] = lambda _: None) -> CrossSection:
-    """The cut through the tip's home position, square to the shoulder's axis, found by IK."""
+    """The cut through the tip's home position, square to the shoulder's axis, found by IK.
+
+    `progress` is called with the share of the work on `chain` that is done.
+    """
     joint = _shoulder(chain)
     frames = chain.frames(chain.home)
     axes = _view(frames[chain.link_names.index(joint.child), :3, :3] @ joint.axis)

@@ -116,7 +116,10 @@ def parse_xml(
 
 
 def read_yaml(path: Path, section: type[S], problems: list[Problem] | None = None) -> S:
-    """Given `problems`, faulty top-level keys are noted there and left out, where that helps."""
+    """The file at `path`, as an instance of `section`.
+
+    Given `problems`, faulty top-level keys are noted there and left out, where that helps.
+    """
     return parse_section(read_bytes(path, MAX_YAML_BYTES), section, path, problems)
 
 
@@ -266,7 +269,7 @@ def _number(cell: str, decimal: str) -> float:
 
 
 def write_atomically(path: Path, text: str | bytes) -> None:
-    """Write text as UTF-8, so that a crash leaves either the old file or the new one."""
+    """Write `text` to `path` as UTF-8, so that a crash leaves the old file or the new one."""
     data = text.encode() if isinstance(text, str) else text
     target = Path(os.path.realpath(path))
     draft = target.parent / f".{uuid4().hex}.tmp"

@@ -145,7 +145,7 @@ class Robot:
         return tuple(reversed(joints))
 
     def positions(self, q: Array) -> dict[str, float]:
-        """The position of every moving joint by name, mimics included."""
+        """Every moving joint's position by name, mimics included, from `q` in rad or m."""
         values = dict(zip(self.joint_names, map(float, q), strict=True))
         for joint in self.joints.values():
             if joint.mimic:

@@ -16,7 +16,7 @@ def frozen(values: ArrayLike) -> Array:
 
 
 def transform(xyz: ArrayLike = (0.0, 0.0, 0.0), rpy: ArrayLike = (0.0, 0.0, 0.0)) -> Array:
-    """The 4x4 pose of a URDF origin, whose rotation is Rz(yaw)·Ry(pitch)·Rx(roll)."""
+    """The 4x4 pose at `xyz` (m), turned by `rpy` (rad) as in URDF: Rz(yaw)·Ry(pitch)·Rx(roll)."""
     pose = np.eye(4)
     # Spelt out, because importing SciPy's Rotation takes longer than loading a robot.
     angles = np.asarray(rpy, dtype=float)

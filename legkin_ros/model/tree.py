@@ -22,7 +22,10 @@ Part = TypeVar("Part", Link, Joint)
 def assemble(
     name: str, links: Sequence[Link], joints: Sequence[Joint], problems: list[Problem]
 ) -> Robot | None:
-    """The largest tree that the parts make. Siblings keep the file's order."""
+    """A robot called `name`: the largest tree that `links` and `joints` make.
+
+    Siblings keep the file's order. Faults are added to `problems`.
+    """
     by_name = _unique(links, "link", problems)
     if "world" in {joint.parent for joint in joints}:
         by_name.setdefault("world", Link("world"))  # Gazebo lets a file leave it undeclared

@@ -20,7 +20,10 @@ Key = tuple[str | int, ...]
 
 
 def parse_section(data: bytes, section: type[S], path: Path, noted: list[Problem] | None) -> S:
-    """Problems get the section's name as their code. Validators get `path` as their context."""
+    """The YAML in `data` as an instance of `section`. `noted` is `read_yaml`'s `problems`.
+
+    Problems get the section's name as their code. Validators get `path` as their context.
+    """
     code = section.__name__.lower()
     lines: dict[Key, int] = {}
     try:

@@ -46,7 +46,10 @@ MeshFinder = Callable[[str], Path | None]
 
 
 def read_urdf(path: Path, xacro_args: Mapping[str, str], problems: list[Problem]) -> Robot | None:
-    """The bare tree, as much of it as is sound, or None. Faults are added to `problems`."""
+    """The bare tree of the file at `path`, as much of it as is sound, or None.
+
+    `xacro_args` are its arguments, if it is xacro. Faults are added to `problems`.
+    """
     root = _document(path, xacro_args, problems)
     palette = {m.get("name"): c for m in root.iter("material") if (c := _color(m))}
     find_mesh = cache(lambda name: find_file(name, path.parent, guess=True))
