@@ -22,7 +22,7 @@ Layout = tuple[list[Part], tuple[float, float, float], tuple[float, float, float
 
 
 @dataclass(frozen=True)
-class Problem:
+class PlanningCase:
     scene: Scene
     start: Array
     goal: Array
@@ -71,7 +71,7 @@ def shelf(random: Random) -> Layout:
 FAMILIES: dict[str, Callable[[Random], Layout]] = {"table": table, "box": box, "shelf": shelf}
 
 
-def problems(family: str) -> Iterator[Problem]:
+def problems(family: str) -> Iterator[PlanningCase]:
     """No end of them. Both ends are free, and the straight line between them is not."""
     robot, chain = panda(), lk.Chain(panda())
     for seed in count():
@@ -91,11 +91,11 @@ def problems(family: str) -> Iterator[Problem]:
             goal = np.append(solved.q, READY[-1])
             if solved.ok and not collides(goal):
                 if any(map(collides, np.linspace(READY, goal, 100))):
-                    yield Problem(scene, READY, goal)
+                    yield PlanningCase(scene, READY, goal)
                 break
 
 
-def cluttered(problem: Problem, times: int, seed: int) -> Problem:
+def cluttered(problem: PlanningCase, times: int, seed: int) -> PlanningCase:
     """With `times` as many obstacles: small cubes within reach, but for those that block an end."""
     random, robot = np.random.default_rng(seed), panda()
     objects, wanted = list(problem.scene.objects), times * len(problem.scene.objects)
@@ -107,4 +107,4 @@ def cluttered(problem: Problem, times: int, seed: int) -> Problem:
         place = random.uniform([-1, -1, -0.3], [1, 1, 1.3])
         if np.linalg.norm(arm - place, axis=1).min() > 0.2:
             objects.append(SceneObject(f"cube_{len(objects)}", Box((0.03,) * 3), transform(place)))
-    return Problem(Scene(None, tuple(objects)), problem.start, problem.goal)
+    return PlanningCase(Scene(None, tuple(objects)), problem.start, problem.goal)

@@ -15,7 +15,7 @@ import toppra
 from ompl import base, geometric, util
 
 import legkin_ros as lk
-from benchmarks.panda_scenes import FAMILIES, Problem, cluttered, panda, problems
+from benchmarks.panda_scenes import FAMILIES, PlanningCase, cluttered, panda, problems
 from benchmarks.report import Row, report
 from legkin_ros.model.transforms import Array
 from legkin_ros.motion.curve import lengths_along, subdivide
@@ -33,7 +33,7 @@ LIMIT, PATIENCE = 1.0, 30.0  # s of CPU time in which a plan counts, and of real
 ARM = 7  # joints; any further one is the gripper's, and stays still
 
 
-class Trial(NamedTuple):
+class PlanningRun(NamedTuple):
     """Seconds are of CPU time, and lengths in radians. A failure has the length infinity."""
 
     ours: float
@@ -48,7 +48,7 @@ def length(path: Array | None) -> float:
     return np.inf if path is None else float(lengths_along(path, np.ones(1))[-1])
 
 
-def search(robot: lk.Robot, free: Free, problem: Problem) -> tuple[float, float]:
+def search(robot: lk.Robot, free: Free, problem: PlanningCase) -> tuple[float, float]:
     bounds = np.array([problem.start, problem.start])
     bounds[:, :ARM] = robot.lower[:ARM], robot.upper[:ARM]
     began = time.process_time()
@@ -57,7 +57,7 @@ def search(robot: lk.Robot, free: Free, problem: Problem) -> tuple[float, float]
     return time.process_time() - began, length(path)
 
 
-def rrt_connect(robot: lk.Robot, free: Free, problem: Problem) -> tuple[float, float]:
+def rrt_connect(robot: lk.Robot, free: Free, problem: PlanningCase) -> tuple[float, float]:
     """With a range of 1 rad, which is several times as fast here as its default."""
     space, bounds = base.RealVectorStateSpace(ARM), base.RealVectorBounds(ARM)
     start, goal, pose = space.allocState(), space.allocState(), problem.start.copy()
@@ -89,7 +89,7 @@ def rrt_connect(robot: lk.Robot, free: Free, problem: Problem) -> tuple[float, f
 
 
 def whole_plan(
-    robot: lk.Robot, collides: CollisionChecker, problem: Problem
+    robot: lk.Robot, collides: CollisionChecker, problem: PlanningCase
 ) -> tuple[float, Move | None]:
     planner, goal = (
         Planner(robot, collides),
@@ -103,14 +103,14 @@ def whole_plan(
     return time.process_time() - began, move
 
 
-def trial(robot: lk.Robot, problem: Problem) -> Trial:
+def trial(robot: lk.Robot, problem: PlanningCase) -> PlanningRun:
     collides = CollisionChecker(robot, problem.scene)
     free = collides.with_margin(MARGIN, [problem.start, problem.goal])
     both = *search(robot, free, problem), *rrt_connect(robot, free, problem)
-    return Trial(*both, *whole_plan(robot, collides, problem))
+    return PlanningRun(*both, *whole_plan(robot, collides, problem))
 
 
-def least_gap(robot: lk.Robot, problem: Problem, move: Move) -> float:
+def least_gap(robot: lk.Robot, problem: PlanningCase, move: Move) -> float:
     """By PyBullet's distances between the moving links and the scene, every 0.005 rad."""
     with Simulator(robot, "pybullet", scene=problem.scene) as simulator:
         client, gaps, pose = simulator.engine.client, [1.0], problem.start.copy()
@@ -128,7 +128,7 @@ def least_gap(robot: lk.Robot, problem: Problem, move: Move) -> float:
     return min(gaps)
 
 
-def search_rows(robot: lk.Robot, cases: list[Problem], trials: list[Trial]) -> list[Row]:
+def search_rows(robot: lk.Robot, cases: list[PlanningCase], trials: list[PlanningRun]) -> list[Row]:
     ours, our_length, theirs, their_length, whole = np.array([t[:5] for t in trials]).T
     solved = np.mean([t.move is not None and t.whole <= LIMIT for t in trials])
     speed, mean = np.median(theirs) / np.median(ours), theirs.mean() / ours.mean()
@@ -162,7 +162,7 @@ def search_rows(robot: lk.Robot, cases: list[Problem], trials: list[Trial]) -> l
     ]
 
 
-def clutter_row(cases: list[Problem], trials: list[Trial]) -> Row:
+def clutter_row(cases: list[PlanningCase], trials: list[PlanningRun]) -> Row:
     crowded = [cluttered(case, 10, seed) for seed, case in enumerate(cases)]
     plans = [whole_plan(panda(), CollisionChecker(panda(), case.scene), case) for case in crowded]
     ratio = sum(seconds for seconds, _ in plans) / sum(t.whole for t in trials)

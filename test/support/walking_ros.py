@@ -48,7 +48,7 @@ def heard_walk(
     return Walk(twist, twist, settling, fell, times, poses, odometry, unheard, unheard)
 
 
-class Lockstep:
+class SteppedWalk:
     """`advance` moves the robot on by one period, publishes, and returns the time.
 
     `age` is how old the joints' reading may be that the walk node acts on.

@@ -20,7 +20,7 @@ from legkin_ros.srv import Step
 from legkin_ros.walking.gait import STILL, Twist
 from support.ros import simulated
 from support.walk_cases import judge, load
-from support.walking_ros import Lockstep, heard_walk, rows, twist_message
+from support.walking_ros import SteppedWalk, heard_walk, rows, twist_message
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def started():
         def advance():
             return seconds(system.probe.call(Step, "step", duration=0.01).stamp)
 
-        rig = Lockstep(system, advance)
+        rig = SteppedWalk(system, advance)
         rig.find()
         rig.run(1.0)
         yield rig

@@ -19,7 +19,7 @@ from legkin_ros.walking.walker import PERIOD
 from support.hardware_node import LockstepHardware
 from support.ros import simulated
 from support.walk_cases import judge, load
-from support.walking_ros import Lockstep, heard_walk, rows, twist_message
+from support.walking_ros import SteppedWalk, heard_walk, rows, twist_message
 
 
 class Bench:
@@ -62,7 +62,7 @@ def test_the_quadruped_gets_up_and_walks_through_the_hardware_node():
         transforms = probe.listen(TFMessage, "/tf")
         bench = Bench(probe, rehearsal)
         assert len(rehearsal.emulator.lines) == 2
-        rig = Lockstep(system, bench.advance, stamped, age=PERIOD)
+        rig = SteppedWalk(system, bench.advance, stamped, age=PERIOD)
 
         def ask(service):
             """The walk node answers only once it has heard from the hardware node again."""
