@@ -18,9 +18,9 @@ from support.walking import feet_on_floor
 @pytest.mark.parametrize(
     "course",
     [
-        ("a1", "mujoco", "slope", 20),
+        ("a1", "mujoco", "slope", 25),
         ("a1", "mujoco", "step", 0.12),
-        ("a1", "pybullet", "step", -0.12),
+        ("a1", "pybullet", "slope", -20),
         ("quadruped", "mujoco", "rough", 0.08),
     ],
     ids=str,
