@@ -1,6 +1,6 @@
 """Where each foot stands, and where it lands next. Points seen from above are complex, x + iy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from legkin_ros.walking import swing
 from legkin_ros.walking.gait import Gait
@@ -19,11 +19,15 @@ class Foothold:
 
     place: complex  # where it stands, or what it has left
     height: float
-    landing: complex = 0j
-    landing_height: float = 0.0
+    landing: complex = field(init=False)
+    landing_height: float = field(init=False)
     rise: float = 0.0  # of a smooth slope over the step, which the foot follows
-    apex: float = 0.0  # height in mid-swing, less its share of the rise
+    apex: float = field(init=False)  # height in mid-swing, less its share of the rise
     unloaded: float = 0.0  # s for which it has stood without touching
+
+    def __post_init__(self) -> None:
+        # After a late start it may have to lift before it has been aimed, and then stays put.
+        self.landing, self.landing_height, self.apex = self.place, self.height, self.height
 
     def motion(
         self, s: float, seconds: float, sink: float

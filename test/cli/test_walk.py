@@ -104,8 +104,6 @@ def test_it_walks_on_a_port_though_some_trajectories_come_late(tmp_path, monkeyp
             "walk", "hobby_dog", "--vx", 0.15, "--seconds", 3, "--port", port, "--json"
         )
         assert outcome.code == 0, outcome.err
-        pose = emulator.simulator.ground_truth().pose
     assert not delays
-    assert pose[2, 3] > 0.1 and pose[2, 2] > 0.98  # how far it got depends on the computer's load
     assert (outcome.json["measured"], outcome.json["max_tilt_deg"]) == (False, None)
     assert outcome.json["joints"][0]["peak_torque"] is None

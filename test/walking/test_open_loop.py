@@ -14,7 +14,7 @@ from legkin_ros.walking.gait import Twist
 from legkin_ros.walking.walker import PERIOD, Walker
 from support.legged import planar_dog, sprawler
 from support.walk_cases import HOBBY_CASES, hobby_walk, judge_hobby, load
-from support.walking import variant
+from support.walking import standing, variant
 
 
 @pytest.mark.parametrize(("kind", "twist"), HOBBY_CASES[:2], ids=str)
@@ -41,6 +41,19 @@ def test_held_up_it_pauses_or_stands_and_then_walks_on_along_a_slanting_curve(ca
     last = walk.velocities[-round(walk.gait.period / PERIOD) :].mean(axis=0)
     assert last == pytest.approx(astuple(walk.limited), rel=0.35)
     assert np.degrees(walk.max_tilt) < 10
+
+
+@pytest.mark.parametrize("name", ["hobby_dog", "a1"])
+def test_a_stall_just_as_it_sets_off_sends_no_foot_astray(name):
+    with standing(name, seconds=2.0 if name == "hobby_dog" else 0.5) as rig:
+        legs = rig.walker.legs
+        while not rig.walker.trot:
+            rig.run(PERIOD, Twist(0.1))
+        rig.controller.run(0.08)  # longer than the notice that the first feet get
+        for _ in range(30):
+            rig.run(PERIOD, Twist(0.1))
+            feet = legs.fk(rig.controller.command[legs.indices]).positions
+            assert np.abs(feet - legs.home_feet).max() < 0.6 * legs.home_height
 
 
 def test_readings_that_only_repeat_the_command_are_never_fed_back():

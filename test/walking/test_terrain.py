@@ -22,6 +22,8 @@ from support.walking import feet_on_floor
         ("a1", "mujoco", "step", 0.12),
         ("a1", "pybullet", "slope", -20),
         ("quadruped", "mujoco", "rough", 0.08),
+        ("aliengo", "mujoco", "step", 0.08),
+        ("mini_cheetah", "mujoco", "stairs", -0.06),
     ],
     ids=str,
 )
