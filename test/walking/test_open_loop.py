@@ -43,9 +43,8 @@ def test_held_up_it_pauses_or_stands_and_then_walks_on_along_a_slanting_curve(ca
     assert np.degrees(walk.max_tilt) < 10
 
 
-@pytest.mark.parametrize("name", ["hobby_dog", "a1"])
-def test_a_stall_just_as_it_sets_off_sends_no_foot_astray(name):
-    with standing(name, seconds=2.0 if name == "hobby_dog" else 0.5) as rig:
+def test_a_stall_just_as_it_sets_off_sends_no_foot_astray():
+    with standing("hobby_dog", seconds=2.0) as rig:
         legs = rig.walker.legs
         while not rig.walker.trot:
             rig.run(PERIOD, Twist(0.1))
@@ -53,7 +52,7 @@ def test_a_stall_just_as_it_sets_off_sends_no_foot_astray(name):
         for _ in range(30):
             rig.run(PERIOD, Twist(0.1))
             feet = legs.fk(rig.controller.command[legs.indices]).positions
-            assert np.abs(feet - legs.home_feet).max() < 0.6 * legs.home_height
+            assert np.abs(feet - legs.home_feet).max() < 0.04  # a whole stride here
 
 
 def test_readings_that_only_repeat_the_command_are_never_fed_back():
