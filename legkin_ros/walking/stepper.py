@@ -236,7 +236,8 @@ class Stepper:
     def _feel(self, dt: float, seen: Estimate, age: float) -> None:
         """Land the feet that have touched down, and learn the ground from those that stand."""
         gait, schedule, ground = self.gait, self._schedule, self._ground
-        feels = self._feels and seen.forces is not None
+        # In a sprint, a swing's own forces would pass for a touchdown.
+        feels = self._feels and seen.forces is not None and abs(self._pacing.command) <= gait.pace
         weight = self._legs.robot.mass * GRAVITY
         pushes = seen.forces if seen.forces is not None and feels else np.zeros_like(seen.feet)
         rows = zip((seen.position + seen.feet).tolist(), (pushes / weight).tolist(), strict=True)
