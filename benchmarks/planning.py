@@ -30,6 +30,7 @@ from legkin_ros.sim.simulator import Simulator
 
 EACH = 70  # problems of a family
 LIMIT, PATIENCE = 1.0, 30.0  # s of CPU time in which a plan counts, and of real time to give up
+PADDING = 0.001  # m, that PyBullet adds round every mesh of a URDF, whatever collisionMargin says
 ARM = 7  # joints; any further one is the gripper's, and stays still
 
 
@@ -114,9 +115,6 @@ def least_gap(robot: lk.Robot, problem: PlanningCase, move: Move) -> float:
     """By PyBullet's distances between the moving links and the scene, every 0.005 rad."""
     with Simulator(robot, "pybullet", scene=problem.scene) as simulator:
         client, gaps, pose = simulator.engine.client, [1.0], problem.start.copy()
-        for link in range(pb.getNumJoints(0, client)):
-            # It would otherwise pad each mesh by 1 mm.
-            pb.changeDynamics(0, link, collisionMargin=0.0, physicsClientId=client)
         way = subdivide(move.trajectory.positions, np.ones(1), 0.005)
         steps = lengths_along(way, np.ones(1)) // 0.005
         for q in way[np.unique(steps, return_index=True)[1]]:
@@ -124,7 +122,7 @@ def least_gap(robot: lk.Robot, problem: PlanningCase, move: Move) -> float:
             simulator.engine.place(pose, robot.base_pose)
             for body in range(1, len(problem.scene.objects) + 1):
                 points = pb.getClosestPoints(0, body, 0.005, physicsClientId=client)
-                gaps += [point[8] for point in points if point[3] >= 0]
+                gaps += [point[8] + PADDING for point in points if point[3] >= 0]
     return min(gaps)
 
 

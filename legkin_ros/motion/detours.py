@@ -96,14 +96,16 @@ class Detours:
             self._clearance.with_margin(m, [start, *goals]) for m in (MARGIN, MARGIN / 2)
         )
         for attempt in count():
-            # A path that fails its confirmation has stepped over something thin.
             step = max(EDGE_STEP / 2**attempt, FINE_STEP)
-            path = PathSearch(roomy, bounds, units, seed + attempt, step).find(
-                start, goals, deadline
-            )
-            fine = PathSearch(free, bounds, units, seed, FINE_STEP)
-            if path is not None and all(fine.passable(*edge) for edge in pairwise(path)):
-                yield path
+            coarse = PathSearch(roomy, bounds, units, seed + attempt, step)
+            path = coarse.find(start, goals, deadline)
+            if path is not None:
+                # An edge that has stepped over something thin gets a detour of its own.
+                fine = PathSearch(free, bounds, units, seed + attempt, FINE_STEP)
+                half = (time.monotonic() + deadline) / 2  # the rest is for starting afresh
+                ways = [fine.find(first, [last], half) for first, last in pairwise(path)]
+                if len(found := [way[1:] for way in ways if way is not None]) == len(ways):
+                    yield np.vstack([start, *found])
             if time.monotonic() >= deadline:
                 break
         raise RefusedError(
