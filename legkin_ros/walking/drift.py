@@ -25,6 +25,9 @@ class _Errors:
 _BALANCED = _Errors(0.03, 0.03, 0.01, 0.001, 0.0, 0.02)
 _OPEN_LOOP = _Errors(0.25, 0.06, 0.02, 0.001, 0.0, 0.02)
 _NO_IMU = _Errors(0.25, 0.06, 0.07, 0.0, 0.08, 0.2)
+# On a slope the feet creep downhill at every step, which the legs cannot tell from walking.
+_CREEP = 0.15  # of the gait's pace, for each radian of tilt
+_SWAY = 0.04  # rad of tilt that a walk on a level floor has
 
 
 class Drift:
@@ -47,7 +50,8 @@ class Drift:
         turned = abs(float(estimate.angular_velocity[2])) * dt
         self._yaw += errors.yaw_per_second * dt
         self._yaw += errors.yaw_per_step * (distance / gait.height + 3 * turned)
-        self._along += errors.distance * distance
+        tilt = math.hypot(*estimate.rotation[2, :2].tolist())
+        self._along += errors.distance * distance + _CREEP * max(tilt - _SWAY, 0.0) * gait.pace * dt
         self._across += min(self._yaw, 1.0) * distance
 
     def pose_variances(self) -> Array:

@@ -78,7 +78,8 @@ class Estimator:
         dt, self.imu_time = imu.time - self.imu_time, imu.time
         if self._attitude is None:
             self._attitude, self._started = Attitude(accel), imu.time
-        if dt > LONGEST_GAP:
+        if dt > LONGEST_GAP:  # a walk has halted meanwhile, and its old speed would pass for a push
+            self._velocity[:] = self._correction[:] = 0.0
             return
         attitude = self._attitude
         at_rest = self._at_rest(gyro, accel)

@@ -215,6 +215,7 @@ class Stepper:
     def _keep_time(self, dt: float, wanted: Twist, seen: Estimate | None) -> None:
         gait, schedule = self.gait, self._schedule
         care = 0.0
+        self._feels |= seen is not None and seen.forces is not None  # they may come late
         # High steps on a narrow stance would rock it, so the last ones on a level floor are low.
         if self._feels and seen and seen.forces is not None and not self._closing:
             speed = abs(self._pacing.command) / gait.pace

@@ -275,8 +275,10 @@ def test_held_up_in_mid_stride_it_halts_on_its_feet_and_then_goes_on(caplog):
         rig.controller.run(0.7)
         assert feet_on_floor(rig) >= 3
         assert np.abs(rig.body_pose()[3:5]).max() < 0.15
-        rig.run(2.5, Twist(0.5))
-        assert speed(rig) == pytest.approx(0.5, abs=0.1)
+        rig.run(1.8, Twist(0.5))
+        start = rig.body_pose()
+        rig.run(1.0, Twist(0.5))
+        assert math.dist(rig.body_pose()[:2], start[:2]) == pytest.approx(0.5, abs=0.1)
     assert "the trot has halted" in caplog.text
 
 
