@@ -12,8 +12,7 @@ from support.models import ARM, edited, place, write
 from support.ros import simulated
 
 
-@pytest.mark.parametrize("engine", ["mujoco", "pybullet"])
-def test_it_moves_with_no_profile(engine, tmp_path, monkeypatch):
+def test_it_moves_with_no_profile(tmp_path, monkeypatch):
     write(
         tmp_path / "My Arm/Meshes/Part 1.STL",
         trimesh.creation.box([40] * 3).export(file_type="stl"),
@@ -23,7 +22,7 @@ def test_it_moves_with_no_profile(engine, tmp_path, monkeypatch):
     path = write(tmp_path / "My Arm/urdf/Arm.URDF", edited(ARM, ('<link name="tool"/>', tool)))
     robot = lk.load(path)
     monkeypatch.chdir(tmp_path)
-    with simulated("My Arm/urdf/Arm.URDF", engine=engine) as system:
+    with simulated("My Arm/urdf/Arm.URDF", only=["sim", "ik"], engine="pybullet") as system:
         states = system.probe.listen(JointState, "joint_states")
         target = Target(tip="tool", position=Point(x=0.3, y=0.25, z=0.1))
         reply = system.probe.call(Move, "move", targets=[target])

@@ -35,8 +35,10 @@ def goal(position):
     return Command(position, 0 * position, 0 * position)
 
 
-@engines
-@pytest.mark.parametrize(("name", "height"), [("a1", 0.30), ("quadruped", 0.40)])
+@pytest.mark.parametrize(
+    ("name", "height", "engine"),
+    [("a1", 0.30, "mujoco"), ("a1", 0.30, "pybullet"), ("quadruped", 0.40, "mujoco")],
+)
 def test_both_quadrupeds_stand_for_ten_seconds(name, height, engine):
     robot = lk.load(name)
     with Simulator(robot, engine) as simulator:

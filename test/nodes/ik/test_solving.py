@@ -16,7 +16,7 @@ DOWN = Vector3(z=-2.0)
 def test_directions_and_pitches_point_the_tool():
     robot = lk.load("so101")
     axis = lk.Chain(robot).axis
-    with simulated("so101", paused=True) as system:
+    with simulated("so101", only=["sim", "ik"], paused=True) as system:
 
         def solve(**aim):
             target = Target(position=Point(x=0.22, y=0.05, z=0.05), **aim)
