@@ -4,6 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -194,6 +195,12 @@ class Mover:
         self._streams[tuple(joints)] = tag, now
         check_free(status.running_tags(joints), tag)
         present = self._present(status, joints)
+        if tag in status.running_tags(joints):
+            # The follower hurries back to a piece that came late. Taken for the stream's own
+            # velocity, that would send the tip the wrong way.
+            planned = self._underway.velocities(tag, status.time)
+            speeds = zip(link.robot.joint_names, present.velocity, strict=True)
+            present = replace(present, velocity=np.array([planned.get(*pair) for pair in speeds]))
         trajectory = plan(present, min(max(now - last, _HORIZONS[0]), _HORIZONS[1]))
         link.send(trajectory, tag)
         self._underway.note(tag, trajectory, status.time + present.age)

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from legkin_ros.motion.trajectory import Trajectory
 
 _TAKEN_WITHIN = 1.0  # s; until then the follower may not have reported a trajectory yet
@@ -16,6 +18,14 @@ class Underway:
     def note(self, tag: str, trajectory: Trajectory, began: float) -> None:
         """The goal `tag` began `trajectory` at `began`, in seconds on the loop's clock."""
         self._sent[tag] = trajectory, began
+
+    def velocities(self, tag: str, now: float) -> dict[str, float]:
+        """Each joint's, as the goal `tag` last planned it for `now`; empty if it gave none."""
+        trajectory, began = self._sent.get(tag, (None, 0.0))
+        if trajectory is None or trajectory.velocities is None:
+            return {}
+        columns = zip(trajectory.joint_names, trajectory.velocities.T, strict=True)
+        return {name: float(np.interp(now - began, trajectory.times, v)) for name, v in columns}
 
     def running(self, drivers: Mapping[str, str], now: float) -> list[tuple[Trajectory, float]]:
         """Each on the joints that it still has, with the seconds since it began.

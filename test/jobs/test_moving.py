@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import legkin_ros as lk
+from legkin_ros.jobs.move import Mover
+from legkin_ros.motion.planner import Planner
 from support.moves import load
 
 DESK = Path(__file__).parents[2] / "examples/desk.yaml"
@@ -74,3 +76,23 @@ def test_a_bad_argument_is_named_and_moves_nothing(member, arguments, why):
         with pytest.raises(lk.LegkinError, match=why):
             getattr(arm, member)(**arguments)
         assert not any(arm.loop.status.tags)
+
+
+def test_a_streamed_jog_whose_pieces_arrive_late_never_turns_back(monkeypatch):
+    random = np.random.default_rng(2)
+    with lk.connect("so101") as arm:
+        loop, chain = arm.loop, lk.Chain(arm.robot)
+        mover, send = Mover(loop, Planner(arm.robot)), loop.send
+
+        def send_late(*arguments):
+            loop.wait(random.choice([0.002, 0.002, 0.04, 0.08]))
+            send(*arguments)
+
+        monkeypatch.setattr(loop, "send", send_late)
+        heights = []
+        for _ in range(40):
+            heights.append(chain.fk(loop.status.position[chain.indices])[2, 3])
+            mover.steer(np.array([0, 0, 0.03]), "", "")
+            loop.wait(0.01)
+    assert (np.maximum.accumulate(heights) - heights).max() < 0.004
+    assert 0.005 < heights[-1] - heights[0] < 0.03 * loop.status.time
