@@ -1,6 +1,6 @@
 """The other solvers, each tuned to meet the benchmark's tolerance as fast as it can.
 
-Each function takes a IkCase and returns `solve(target) -> q or None`, with the targets in the form
+Each function takes a case and returns `solve(target) -> q or None`, with the targets in the form
 that the solver likes best, so that no conversion is timed.
 """
 

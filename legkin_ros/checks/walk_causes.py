@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from legkin_ros.checks.masses import mass_findings
+from legkin_ros.derive.gains import LEG_DAMPING
 from legkin_ros.derive.stance import leg_length
 from legkin_ros.model.robot import Robot
 from legkin_ros.model.transforms import GRAVITY
@@ -11,7 +12,6 @@ from legkin_ros.sim.joint_loads import JointLoad
 
 _FIRM = 8.0  # a leg's kp over (the weight on it × its length), at which robots have walked well
 _SOFT = 0.4  # of that
-_DAMPING = 0.1  # kd / kp over the leg's pendulum time
 _LOOSE = 0.1  # of the knee's kp, under which a wheel rolls away
 _LOW_STEP = 0.13  # of the leg's length: a high step with a wheel's mass shakes the trunk
 _WEAK = 0.5  # of the time in saturation; a gait that runs a servo at its top speed stays under this
@@ -60,7 +60,7 @@ def too_soft(robot: Robot) -> str:
     # A real servo's stiffness is not the user's to choose.
     if least >= _SOFT * kp or any(servo.model for servo in servos):
         return ""
-    kp, kd = (float(f"{x:.2g}") for x in (kp, kp * _DAMPING * math.sqrt(length / GRAVITY)))
+    kp, kd = (float(f"{x:.2g}") for x in (kp, kp * LEG_DAMPING * math.sqrt(length / GRAVITY)))
     return (
         f"a kp of {least:g} is soft for its {robot.mass:.3g} kg, so try "
         f"`servos: {{kp: {kp:g}, kd: {kd:g}}}` in its profile"

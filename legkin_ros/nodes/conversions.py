@@ -53,7 +53,7 @@ def xyz(message: Point | Vector3) -> Array:
 def quaternion_message(pose: Array) -> Quaternion:
     """The rotation of a 4×4 `pose`."""
     quaternion = np.empty(4)
-    mujoco.mju_mat2Quat(quaternion, pose[:3, :3].flatten())  # SciPy's takes fifty times as long
+    mujoco.mju_mat2Quat(quaternion, pose[:3, :3].flatten())  # SciPy's is slow at 100 Hz
     w, x, y, z = quaternion.tolist()
     return Quaternion(x=x, y=y, z=z, w=w)
 
